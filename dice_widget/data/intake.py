@@ -1,0 +1,61 @@
+"""Take a private copy of whatever the user passed as X, or say why it is no table."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from dice_widget.data.arrays import ArrayTable, ListTable, SparseTable
+from dice_widget.data.frames import FrameTable, PandasTable
+from dice_widget.data.table import Table
+
+
+def copy_table(X: Any) -> Table:
+    table = _copy(X)
+    if table.n_rows == 0:
+        raise ValueError("X has no rows.")
+    if not table.labels:
+        raise ValueError("X has no columns.")
+    refuse_repeats(table.labels, "X")
+    return table
+
+
+def refuse_repeats(labels: Iterable[Hashable], source: str) -> None:
+    repeated = [label for label, count in Counter(labels).items() if count > 1]
+    if repeated:
+        raise ValueError(f"{source} has duplicate column names: {repeated}. Rename or drop them.")
+
+
+def _copy(X: Any) -> Table:
+    if isinstance(X, pd.DataFrame):
+        return PandasTable.copy_of(X)
+    if sparse.issparse(X):
+        return SparseTable(_two_dimensional(X).tocsr(copy=True), type(X))
+    if isinstance(X, np.ndarray):
+        return ArrayTable(np.array(_two_dimensional(X), order="C"))
+    if isinstance(X, list | tuple):
+        return ListTable(_two_dimensional(np.array(X or np.empty((0, 0)), dtype=object)))
+    refuse_repeats(getattr(X, "column_names", ()), "X")
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        return FrameTable(frame.clone())
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError("X is a lazy frame. Collect it first.")
+    raise TypeError(
+        "X must be a table of rows and columns (a data frame, a 2-D array, a list of rows or a "
+        f"sparse matrix), not {type(X).__name__}."
+    )
+
+
+def _two_dimensional(X: Any) -> Any:
+    if X.ndim != 2:
+        raise ValueError(
+            f"X must have two dimensions, with rows of equal length, but its shape is {X.shape}."
+        )
+    return X

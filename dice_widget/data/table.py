@@ -1,0 +1,105 @@
+"""What the rest of the package may do with a table, whatever library it came from."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.intp]
+
+
+class Swap(NamedTuple):
+    """Fill `columns` from the `rows` of `donor`, a table with the same columns."""
+
+    donor: Table
+    columns: tuple[int, ...]
+    rows: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The settings that every row is put through.
+
+    `points` has one row per setting. Its rows differ only in `columns`.
+    """
+
+    points: Table
+    columns: tuple[int, ...]
+
+    def crossed(self, other: Sweep) -> Sweep:
+        """Every pair of settings, with `other` changing fastest."""
+        mine, theirs = np.divmod(
+            np.arange(self.points.n_rows * other.points.n_rows), other.points.n_rows
+        )
+        points = self.points.take(mine, [Swap(other.points, other.columns, theirs)])
+        return Sweep(points, self.columns + other.columns)
+
+    def thinned(self, points: Ints) -> Sweep:
+        return Sweep(self.points.take(points), self.columns)
+
+
+class Table(ABC):
+    """An immutable table that builds copies of its rows in the user's own container."""
+
+    n_rows: int
+    labels: tuple[Hashable, ...]
+    #: Whether the model sees `labels`, which arrays do not carry.
+    named: bool = False
+
+    @property
+    @abstractmethod
+    def bytes_per_row(self) -> int: ...
+
+    @abstractmethod
+    def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
+        """A new table in the user's container, which a model is free to overwrite."""
+
+    @abstractmethod
+    def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Table:
+        """The rows of `build`, as a table."""
+
+    @abstractmethod
+    def column(self, position: int) -> pd.Series:
+        """One column, for reading only."""
+
+    @abstractmethod
+    def filled(self, position: int, values: Any) -> Table:
+        """The first row once per value, with the value cast into one column."""
+
+    @abstractmethod
+    def followed_by(self, other: Table) -> Table:
+        """These rows, then those of a table with the same columns."""
+
+    @property
+    def index(self) -> pd.Index:
+        return pd.RangeIndex(self.n_rows)
+
+    def native(self) -> Any:
+        return self.build(np.arange(self.n_rows))
+
+    def constant_columns(self) -> set[int]:
+        """The columns that hold one value, or only missing ones."""
+        # The first rows settle most columns without a pass over the whole table.
+        head = self.take(np.arange(min(self.n_rows, 64)))
+        return {
+            position
+            for position in range(len(self.labels))
+            if not _varies(head.column(position)) and not _varies(self.column(position))
+        }
+
+
+def _varies(column: pd.Series) -> bool:
+    present = column.dropna()
+    if 0 < len(present) < len(column):
+        return True
+    try:
+        return bool(present.nunique() > 1)
+    except TypeError:  # cells that hold lists or arrays make no grid
+        return False

@@ -1,0 +1,1 @@
+"""(model, rows, grid) -> ICE matrix."""

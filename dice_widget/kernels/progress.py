@@ -1,0 +1,51 @@
+"""How long work tells a watcher where it is, and how the watcher stops it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeAlias
+
+from dice_widget.data.table import Floats, Ints
+
+#: Gives the rows finished so far, as positions in the table, and a copy of their curves.
+#: They must be a fair sample of the table, not its first rows.
+Preview: TypeAlias = Callable[[], tuple[Ints, Floats]]
+Watcher: TypeAlias = Callable[[float, Preview | None], None]
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+class Cancelled(BaseException):
+    """Raised by a watcher to stop the work. No `except Exception` may take it for a failure."""
+
+
+def report(fraction: float, preview: Preview | None = None) -> None:
+    """Call between batches, on the thread that asked for the work."""
+    watcher = _watcher.get()
+    if watcher is not None:
+        watcher(fraction, preview)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+@contextmanager
+def step(index: int, count: int) -> Iterator[None]:
+    """Report what happens inside as one of `count` equal steps of a longer job."""
+    outer = _watcher.get()
+
+    def scaled(fraction: float, preview: Preview | None) -> None:
+        if outer is not None:
+            outer((index + fraction) / count, None)
+
+    with watching(scaled):
+        report(0.0)
+        yield

@@ -1,0 +1,1 @@
+"""Estimators as prediction functions: the only code that tells model libraries apart."""
