@@ -1,0 +1,29 @@
+"""Can this partial dependence plot be trusted, where, and if not, why?"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.joint import Joint
+from dice_widget.analysis.regions import Region
+from dice_widget.explainer import DiceExplainer
+from dice_widget.models.model import ModelError
+
+if TYPE_CHECKING:
+    from dice_widget.ui.widget import DiceWidget
+
+__all__ = ["DiceExplainer", "DiceWidget", "Effect", "Joint", "ModelError", "Region"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that scripts which only compute never load the widget libraries.
+    if name == "DiceWidget":
+        from dice_widget.ui.widget import DiceWidget
+
+        return DiceWidget
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Statistics on ICE matrices, one to a file."""

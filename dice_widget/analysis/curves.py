@@ -1,0 +1,144 @@
+"""An ICE matrix with its rows and grid, and how far its curves are from parallel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from dice_widget.data.grid import Grid
+from dice_widget.data.table import Floats, Ints
+from dice_widget.models.model import Scale
+
+T = TypeVar("T")
+
+_BLOCK_CELLS = 1 << 16
+
+
+def row_blocks(ice: Floats) -> Iterator[slice]:
+    """Slices of rows that fit the processor's cache, so that no temporary is as large as `ice`."""
+    size = max(16, _BLOCK_CELLS // ice.shape[1])
+    return (slice(start, start + size) for start in range(0, len(ice), size))
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """
+    Attributes
+    ----------
+    swept : ndarray of shape (n, G) or (n, G + 1)
+        The predictions, with those for "missing" last if the grid has such a point.
+    rows : ndarray of shape (n,)
+        Positions in X, ascending.
+    weights : ndarray of shape (n,)
+        Summing to 1.
+    epsilon : float
+        The spacing of the floats that the model predicts in.
+    """
+
+    grid: Grid
+    swept: Floats
+    rows: Ints
+    weights: Floats
+    output: int
+    scale: Scale
+    kernel: str
+    epsilon: float
+    _memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        read_only(self.swept)
+        read_only(self.rows)
+
+    @property
+    def nbytes(self) -> int:
+        return self.swept.nbytes
+
+    @property
+    def ice(self) -> Floats:
+        return self.swept[:, : len(self.grid)]
+
+    @property
+    def missing_ice(self) -> Floats | None:
+        return self.swept[:, -1] if self.grid.has_missing else None
+
+    @cached_property
+    def pdp(self) -> Floats:
+        return read_only((self.weights @ self.swept)[: len(self.grid)])
+
+    @cached_property
+    def density(self) -> Floats:
+        """The share of rows whose own value lies nearest to each grid point."""
+        nearest = self.grid.nearest(self.rows)
+        shares = np.bincount(nearest + 1, self.weights, len(self.grid) + 1)[1:]
+        if np.count_nonzero(shares) < 2:
+            # A grid that misses the data would otherwise call every effect negligible.
+            shares = np.ones(len(self.grid))
+        return shares / shares.sum()
+
+    @cached_property
+    def noise(self) -> float:
+        """Differences below this are the model's rounding."""
+        size = max(self.swept.max(), -self.swept.min())
+        return float(size * max(4 * self.epsilon, 1e-13))
+
+    @cached_property
+    def hidden(self) -> float:
+        """Mean R²: the variance of the centred curves around the centred PDP."""
+        total = 0.0
+        for block in row_blocks(self.ice):
+            residuals = self.residuals(block)
+            total += self.weights[block] @ (np.square(residuals, out=residuals) @ self.density)
+        return float(total) if total > self.noise**2 else 0.0
+
+    @cached_property
+    def importance(self) -> float:
+        shown = self.density @ (self.pdp - self.density @ self.pdp) ** 2
+        total = float(np.sqrt(shown + self.hidden))
+        return total if total > self.noise else 0.0
+
+    @property
+    def missed_share(self) -> float:
+        return min(1.0, self.hidden / self.importance**2) if self.importance else 0.0
+
+    def residuals(self, members: slice | Ints) -> Floats:
+        """R: how these curves' shapes differ from the PDP's."""
+        residuals = self.ice[members] - self.pdp
+        residuals -= (residuals @ self.density)[:, None]
+        return residuals
+
+    def members(self, positions: Ints) -> Ints:
+        """Which of these curves belong to the rows of X at `positions`."""
+        return np.flatnonzero(np.isin(self.rows, positions))
+
+    def subset(self, members: Ints) -> Curves:
+        return replace(
+            self,
+            swept=self.swept[members],
+            rows=self.rows[members],
+            weights=normalised(self.weights[members]),
+        )
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Keep a small, costly result for as long as the curves live.
+
+        `cached_property` will not do for what calls the model: in Python 3.11 it holds one
+        lock for all instances, so a slow model would stall every other widget.
+        """
+        if key not in self._memory:
+            self._memory[key] = compute()
+        return self._memory[key]
+
+
+def normalised(weights: Floats) -> Floats:
+    """Weights that sum to 1. Rows that all weigh nothing count alike."""
+    total = weights.sum()
+    return weights / total if total else np.full(len(weights), 1 / len(weights))

@@ -1,0 +1,199 @@
+"""Everything about one feature's effect, each part worked out when first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from dice_widget.analysis.ale import accumulated_local_effects
+from dice_widget.analysis.change import Change, Window
+from dice_widget.analysis.curves import Curves, read_only
+from dice_widget.analysis.ranges import unreliable_stretches
+from dice_widget.analysis.slopes import own_slopes
+from dice_widget.analysis.subject import Subject
+from dice_widget.analysis.support import support_of
+from dice_widget.analysis.verdict import Verdict, verdict_of
+from dice_widget.analysis.wording import scope_notes, verdict_sentence
+from dice_widget.data.table import Floats, Ints
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def checked_sigma(sigma: Any) -> float:
+    if not isinstance(sigma, Real) or not 0 <= float(sigma) < np.inf:
+        raise ValueError(f"sigma must be a number that is 0 or more, not {sigma!r}.")
+    return float(sigma)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Effect:
+    """The effect of one feature on one output, for n rows at G grid points. Immutable."""
+
+    subject: Subject
+    curves: Curves
+    window: Window
+    sigma: float
+
+    @property
+    def feature(self) -> Hashable:
+        """The feature's label."""
+        return self.curves.grid.feature.name
+
+    @property
+    def grid(self) -> np.ndarray:
+        """(G,) The values that the feature was set to."""
+        return self.curves.grid.values
+
+    @property
+    def rows(self) -> Ints:
+        """(n,) The position in X of each curve's row."""
+        return self.curves.rows
+
+    @property
+    def quantity(self) -> str:
+        """What the curves show, such as "probability of benign"."""
+        return self.subject.model.quantity(self.curves.output, self.curves.scale)
+
+    @property
+    def kernel(self) -> str:
+        """What computed the curves: "trees", "linear" or "predict"."""
+        return self.curves.kernel
+
+    @property
+    def ice(self) -> Floats:
+        """(n, G) The prediction for each row with the feature set to each grid value."""
+        return self.curves.ice
+
+    @property
+    def pdp(self) -> Floats:
+        """(G,) The mean of `ice`."""
+        return self.curves.pdp
+
+    @property
+    def missing_ice(self) -> Floats | None:
+        """(n,) The predictions with the feature missing, for a number or date that ever is."""
+        return self.curves.missing_ice
+
+    @property
+    def missing_pdp(self) -> float | None:
+        """The mean of `missing_ice`."""
+        return None if self.missing_ice is None else float(self.curves.weights @ self.missing_ice)
+
+    @cached_property
+    def change(self) -> Change:
+        return Change(self.curves.grid, self.window)
+
+    @cached_property
+    def dice(self) -> Floats:
+        """(n, G) The slope of each curve across the window."""
+        slopes = self.change.of(self.ice)
+        slopes /= self.change.widths
+        return read_only(slopes)
+
+    @property
+    def change_std(self) -> Floats:
+        """(G,) The standard deviation, across rows, of the change over the window."""
+        return self.curves.remember(
+            ("change_std", self.window), lambda: read_only(self.change.std(self.curves))
+        )
+
+    @property
+    def dice_std(self) -> Floats:
+        """(G,) The standard deviation of `dice`."""
+        return read_only(self.change_std / self.change.widths)
+
+    @property
+    def lower(self) -> Floats:
+        """(G,) `pdp - sigma * change_std`. The band is no confidence interval."""
+        return read_only(self.pdp - self.sigma * self.change_std)
+
+    @property
+    def upper(self) -> Floats:
+        """(G,) `pdp + sigma * change_std`."""
+        return read_only(self.pdp + self.sigma * self.change_std)
+
+    @property
+    def importance(self) -> float:
+        """How much the feature moves predictions, interactions included, in output units."""
+        return self.curves.importance
+
+    @property
+    def missed_share(self) -> float:
+        """The part of the feature's effect that the PDP hides, from 0 to 1."""
+        return self.curves.missed_share
+
+    @property
+    def verdict(self) -> Verdict:
+        """One of "negligible", "reliable", "link-only", "partial" and "misleading"."""
+        return verdict_of(self.subject, self.curves)
+
+    @property
+    def unreliable_ranges(self) -> list[tuple[Any, Any]]:
+        """The (low, high) stretches of the grid that hold the disagreement."""
+        grid = self.curves.grid
+        return [
+            (grid.feature.value(grid.settings[first]), grid.feature.value(grid.settings[last]))
+            for first, last in unreliable_stretches(self.subject, self.curves)
+        ]
+
+    @property
+    def support(self) -> Floats:
+        """(G,) The share of rows for which each grid value is plausible."""
+        return support_of(self.subject, self.curves)
+
+    @property
+    def ale(self) -> Floats:
+        """(G,) Accumulated local effects, shifted to the PDP's mean."""
+        return self.curves.remember(
+            "ale", lambda: read_only(accumulated_local_effects(self.curves))
+        )
+
+    def of_rows(self, members: Ints) -> Effect:
+        return replace(self, curves=self.curves.subset(members))
+
+    def summary(self) -> str:
+        """The verdict in one sentence, followed by anything that the curves leave out."""
+        sentence = verdict_sentence(self.subject, self.curves)
+        notes = scope_notes(self.subject, self.curves)
+        return f"{sentence} ({'; '.join(notes)})" if notes else sentence
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per grid point, indexed by the grid."""
+        names = ("pdp", "lower", "upper", "change_std", "dice_std", "support", "ale")
+        index = pd.Index(self.grid, name=self.feature, tupleize_cols=False)
+        return pd.DataFrame({name: getattr(self, name) for name in names}, index=index)
+
+    def row_slopes(self) -> pd.Series:
+        """Each row's slope at its own value, under the index of X. NaN where that is missing."""
+        slopes = own_slopes(self.subject, self.curves, self.window)
+        return pd.Series(
+            slopes, index=self.subject.dataset.full.index[self.rows], name=self.feature
+        )
+
+    def plot(self, ax: Any = None, **options: Any) -> Figure:
+        """Draw the panes with matplotlib.
+
+        Parameters
+        ----------
+        ax : Axes or sequence of Axes, optional
+            Where to draw: one per pane. A single one gets the ICE cloud with its PDP and band.
+        **options
+            `panes`, `centered`, `color_by`, `show_ale`, `show_slopes`, `show_verdict` and
+            `selection`, as in the widget.
+        """
+        from dice_widget.export.figure import plot_effect
+
+        return plot_effect(self, ax, **options)
+
+    def __repr__(self) -> str:
+        n_rows, n_points = self.ice.shape
+        return (
+            f"<Effect of {self.feature!r} on {self.quantity}: {n_rows:,} rows × {n_points} points>"
+        )

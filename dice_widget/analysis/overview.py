@@ -1,0 +1,48 @@
+"""One line of findings for every feature."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.verdict import Verdict
+from dice_widget.data.dataset import Dataset
+from dice_widget.kernels.progress import step
+
+NOTHING_TO_VARY = "nothing to vary"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`note` says why a feature has no curves, or what they leave out."""
+
+    feature: Hashable
+    importance: float
+    missed_share: float
+    verdict: Verdict | None
+    note: str
+
+
+def survey(
+    dataset: Dataset, effect_of: Callable[[Hashable], Effect]
+) -> Iterator[tuple[Finding, Effect | None]]:
+    """Each feature in turn. One that the model fails on does not stop the others."""
+    varying = set(dataset.varying)
+    for index, name in enumerate(dataset.columns):
+        if name not in varying:
+            yield Finding(name, 0.0, 0.0, "negligible", NOTHING_TO_VARY), None
+            continue
+        effect: Effect | None
+        try:
+            with step(index, len(dataset.columns)):
+                effect = effect_of(name)
+                note = effect.curves.grid.note
+                finding = Finding(
+                    name, effect.importance, effect.missed_share, effect.verdict, note
+                )
+        except ValueError as error:
+            finding, effect = Finding(name, np.nan, np.nan, None, str(error)), None
+        yield finding, effect

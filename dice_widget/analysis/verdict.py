@@ -1,0 +1,42 @@
+"""Whether the PDP can be trusted."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from dice_widget.analysis.curves import Curves
+from dice_widget.analysis.subject import Subject
+
+Verdict = Literal["negligible", "reliable", "link-only", "misleading", "partial"]
+
+#: Of the standard deviation of the model's predictions.
+NEGLIGIBLE_IMPORTANCE = 0.035
+RELIABLE_BELOW = 0.05
+MISLEADING_ABOVE = 0.5
+
+
+def verdict_of(subject: Subject, curves: Curves) -> Verdict:
+    return curves.remember("verdict", lambda: _judge(subject, curves))
+
+
+def is_in_doubt(subject: Subject, curves: Curves) -> bool:
+    """Whether there is disagreement worth placing and explaining."""
+    return verdict_of(subject, curves) in ("partial", "misleading")
+
+
+def is_negligible(subject: Subject, curves: Curves, size: float) -> bool:
+    return size <= NEGLIGIBLE_IMPORTANCE * subject.spread(curves.output, curves.scale)
+
+
+def _judge(subject: Subject, curves: Curves) -> Verdict:
+    if is_negligible(subject, curves, curves.importance):
+        return "negligible"
+    if curves.missed_share < RELIABLE_BELOW:
+        return "reliable"
+    if curves.scale == "response" and subject.model.has_link:
+        linked = subject.curves(curves.grid, curves.output, "link")
+        if len(linked.rows) > len(curves.rows):
+            linked = linked.subset(linked.members(curves.rows))
+        if linked.missed_share < RELIABLE_BELOW:
+            return "link-only"
+    return "misleading" if curves.missed_share > MISLEADING_ABOVE else "partial"
