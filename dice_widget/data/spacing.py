@@ -9,6 +9,8 @@ from dice_widget.data.table import Floats
 
 #: A value this many spans beyond the percentile range would flatten the axis.
 _OUTLIER_SPANS = 5
+#: With this many values a feature keeps its even grid, so a finer one draws the same picture.
+_CONTINUOUS_FROM = 200
 
 
 def default_positions(
@@ -18,7 +20,7 @@ def default_positions(
     distinct, counts = feature.distinct
     values = feature.values[np.isfinite(feature.values)]
     commonest = distinct[counts.argmax()]
-    if len(distinct) < resolution or len(distinct) == 2:
+    if len(distinct) < min(resolution, _CONTINUOUS_FROM) or len(distinct) == 2:
         return _without_outliers(distinct, values, commonest, percentiles)
 
     low, high = _quantiles(values, percentiles)
