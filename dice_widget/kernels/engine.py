@@ -1,21 +1,84 @@
-"""Choose the kernel for a model."""
+"""Choose the kernel for a model. The answer is the same whichever runs."""
 
 from __future__ import annotations
+
+import logging
+from threading import Lock
 
 import numpy as np
 
 from dice_widget.data.table import Floats, Sweep, Table
+from dice_widget.kernels.check import Request
+from dice_widget.kernels.fast import FastPath
 from dice_widget.kernels.predict import predict_ice
+from dice_widget.kernels.progress import step
+from dice_widget.kernels.workers import Workers
+from dice_widget.models.columnwise import split_pipeline
+from dice_widget.models.linear import TYPES as LINEAR_TYPES
 from dice_widget.models.model import Model, Scale
+from dice_widget.models.reading import Unreadable
+
+_log = logging.getLogger(__name__)
+
+# Up to this many cells, two points take predict less time than trees take to be read.
+_TWO_POINT_CELLS = 10_000
+_KEPT_PREDICTIONS = 8
 
 
 class Engine:
+    """ICE matrices for one model. Safe to call from several threads."""
+
     def __init__(self, model: Model, table: Table, n_jobs: int | None) -> None:
         self.model = model
         self.table = table
+        self._workers = Workers(n_jobs)
+        self._lock = Lock()
+        self._is_read = False
+        self._fast_path: FastPath | None = None
+        self._predictions: dict[tuple[int, Scale], Floats] = {}
 
     def ice(self, table: Table, sweep: Sweep, output: int, scale: Scale) -> tuple[Floats, str]:
-        return predict_ice(self.model, table, sweep, output, scale), "predict"
+        """The (rows, points) matrix, and the kernel that ran: "trees", "linear" or "predict"."""
+        answer = self._fast_ice(Request(table, sweep, output, scale))
+        if answer is None:
+            answer = predict_ice(self.model, table, sweep, output, scale, self._workers), "predict"
+        self.model.require_unchanged()
+        return answer
 
     def predictions(self, output: int, scale: Scale) -> Floats:
-        return self.model.predict(self.table.native(), scale)[:, output].astype(np.float64)
+        """The model's predictions for the engine's own rows, read-only."""
+        if (known := self._predictions.get((output, scale))) is not None:
+            return known
+        unchanged = Sweep(self.table.take(np.arange(1)), ())
+        with step(0, 1):  # a single point is no preview of any curve
+            predictions = self.ice(self.table, unchanged, output, scale)[0][:, 0]
+        predictions.flags.writeable = False
+        recent = list(self._predictions.items())[1 - _KEPT_PREDICTIONS :]
+        self._predictions = dict([*recent, ((output, scale), predictions)])
+        return predictions
+
+    def _fast_ice(self, request: Request) -> tuple[Floats, str] | None:
+        if self._is_too_small_for_trees(request) or (fast_path := self._read()) is None:
+            return None
+        try:
+            return fast_path.ice(request), fast_path.kernel.name
+        except Unreadable as reason:
+            _log.debug("Taking the predict path: %s", reason, exc_info=True)
+            return None
+
+    def _is_too_small_for_trees(self, request: Request) -> bool:
+        n_points = request.sweep.points.n_rows
+        if not request.sweep.columns or n_points > 2:
+            return False
+        is_linear = type(split_pipeline(self.model.estimator)[1]).__name__ in LINEAR_TYPES
+        return not is_linear and n_points * request.table.n_rows <= _TWO_POINT_CELLS
+
+    def _read(self) -> FastPath | None:
+        with self._lock:
+            if not self._is_read:
+                try:
+                    self._fast_path = FastPath(self.model, self.table)
+                except Exception as reason:  # any release of a library may store its models anew
+                    _log.debug("The model has no fast path: %s", reason, exc_info=True)
+                self._is_read = True
+            return self._fast_path

@@ -3,37 +3,94 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
-from dice_widget.data.table import Floats, Swap, Sweep, Table
+from dice_widget.data.table import Floats, Ints, Swap, Sweep, Table
 from dice_widget.kernels.progress import report
+from dice_widget.kernels.workers import Workers
 from dice_widget.models.model import Model, Scale
 
-_BATCH_BYTES = 16 << 20
-_BATCH_SECONDS = 0.25
+BATCH_BYTES = 16 << 20
+_FIRST_BATCH_CELLS = 32
+# Short batches stay in cache; long ones delay a cancel.
+_SHORTEST_SECONDS, _LONGEST_SECONDS = 0.01, 0.25
 
 
-def predict_ice(model: Model, table: Table, sweep: Sweep, output: int, scale: Scale) -> Floats:
-    n_points = sweep.points.n_rows
-    ice = np.empty((table.n_rows, n_points))
+def predict_cells(model: Model, table: Table, sweep: Sweep, output: int, scale: Scale) -> Floats:
+    """Every row at every point, in one call."""
+    n_rows, n_points = table.n_rows, sweep.points.n_rows
+    points = np.tile(np.arange(n_points), n_rows)
+    # A row's cells come together, which lets the processor foresee the branches of a tree.
+    swaps = [Swap(sweep.points, sweep.columns, points)] if sweep.columns else []
+    stacked = table.build(np.arange(n_rows).repeat(n_points), swaps)
+    return model.predict(stacked, scale)[:, output].reshape(n_rows, n_points)
+
+
+def predict_ice(
+    model: Model, table: Table, sweep: Sweep, output: int, scale: Scale, workers: Workers
+) -> Floats:
+    ice = np.empty((table.n_rows, sweep.points.n_rows))
     # In random order, the rows done so far make a fair first picture.
     order = np.random.default_rng(0).permutation(table.n_rows)
-    largest = max(1, _BATCH_BYTES // (table.bytes_per_row * n_points))
-    size, done, quickest = 2, 0, np.inf
-    while done < table.n_rows:
-        rows = order[done : done + size]
-        started = time.perf_counter()
-        points = np.tile(np.arange(n_points), len(rows))
-        batch = table.build(rows.repeat(n_points), [Swap(sweep.points, sweep.columns, points)])
-        ice[rows] = model.predict(batch, scale)[:, output].reshape(len(rows), n_points)
-        took = time.perf_counter() - started
-        done += len(rows)
-        finished = np.sort(order[:done])
-        report(done / table.n_rows, lambda rows=finished: (rows, ice[rows]))  # type: ignore[misc]
-        # A model whose every call is slow, whatever its size, needs few large batches.
-        quickest = min(quickest, took)
-        growth = min(16, max(_BATCH_SECONDS, 3 * quickest) / took)
-        size = int(np.clip(size * growth, 1, largest))
-    model.require_unchanged()
+    pace = _Pace(max(1, BATCH_BYTES // table.bytes_per_row))
+    done = 0
+    with workers.started() as (run, count):
+        batches = _batches(order, ice.shape[1], pace, count)
+        while wave := list(islice(batches, count)):
+            started = time.perf_counter()
+            tasks = [
+                (model, table.take(rows), _part(sweep, points), output, scale)
+                for rows, points in wave
+            ]
+            results = run(predict_cells, tasks)
+            for (rows, points), values in zip(wave, results, strict=True):
+                ice[rows, points] = values
+                done += values.size
+            pace.note(max(values.size for values in results), time.perf_counter() - started)
+            finished = order[: done // ice.shape[1]]
+            report(done / ice.size, partial(_preview, ice, finished) if len(finished) else None)
     return ice
+
+
+class _Pace:
+    """How many cells the next batch gets, from how long the earlier ones took."""
+
+    def __init__(self, most_cells: int) -> None:
+        self._most_cells = most_cells
+        self._quickest = np.inf  # stands for what a call costs, whatever its size
+        self.cells = min(_FIRST_BATCH_CELLS, most_cells)
+
+    def note(self, cells: int, seconds: float) -> None:
+        seconds = max(seconds, 1e-6)
+        self._quickest = min(self._quickest, seconds)
+        wanted = min(max(50 * self._quickest, _SHORTEST_SECONDS), _LONGEST_SECONDS)
+        # A model whose every call is slow needs few large batches.
+        wanted = max(wanted, 3 * self._quickest)
+        self.cells = int(min(max(cells * wanted / seconds, 1), self._most_cells))
+
+
+def _batches(
+    order: Ints, n_points: int, pace: _Pace, n_workers: int
+) -> Iterator[tuple[Ints, slice]]:
+    """Rows and their points: whole rows, or part of one where a row is too much."""
+    fair_share = -(-len(order) // n_workers)
+    row = point = 0
+    while row < len(order):
+        n_rows = 1 if point else min(max(pace.cells // n_points, 1), fair_share)
+        stop = min(point + pace.cells, n_points)
+        yield order[row : row + n_rows], slice(point, stop)
+        row, point = (row + n_rows, 0) if stop == n_points else (row, stop)
+
+
+def _part(sweep: Sweep, points: slice) -> Sweep:
+    is_whole = points.stop - points.start == sweep.points.n_rows
+    return sweep if is_whole else sweep.thinned(np.arange(points.start, points.stop))
+
+
+def _preview(ice: Floats, finished: Ints) -> tuple[Ints, Floats]:
+    rows = np.sort(finished)
+    return rows, ice[rows]

@@ -1,0 +1,41 @@
+"""What a fast kernel offers: one raw score for a block of rows at every point of a sweep."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The part of the work that depends on the sweep and not on the rows.
+
+    Attributes
+    ----------
+    run : callable
+        From prepared rows to a new (points, rows) array.
+    row_ns : float
+        About how long that takes per row, in nanoseconds.
+    """
+
+    run: Callable[[Any], np.ndarray]
+    row_ns: float = 0.0
+
+
+class Kernel(Protocol):
+    name: str
+    n_scores: int
+    #: How many rows to prepare at a time.
+    block_rows: int
+    #: About how long the model's own predict takes per row, in nanoseconds.
+    predict_ns: float
+
+    def prepare(self, matrix: Any) -> Any:
+        """Encoded rows in the form that plans run on. It may remember results between runs."""
+
+    def kept_bytes(self, matrix: Any) -> int:
+        """How large the prepared rows can become."""
+
+    def plan(self, score: int, points: Any, varied: np.ndarray, *, kept: bool) -> Plan:
+        """For encoded `points` that set the columns `varied`; `kept` rows serve many plans."""

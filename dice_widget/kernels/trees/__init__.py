@@ -1,0 +1,1 @@
+"""Exact ICE for tree ensembles, in one walk for the whole grid."""

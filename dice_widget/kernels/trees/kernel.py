@@ -1,0 +1,157 @@
+"""Join the grid's side and the rows' side of the tree kernel, in the form that suits the trees."""
+
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from dice_widget.kernels.kernel import Plan
+from dice_widget.kernels.trees.frontier import Frontier
+from dice_widget.kernels.trees.masks import LeafSum, Tests
+from dice_widget.kernels.trees.points import PointSets, point_sets
+from dice_widget.models.ensemble import Ensemble, Trees
+from dice_widget.models.reading import TreeReading
+
+#: Masks cost in proportion to a tree's size, the frontier to its depth. They meet about here.
+MAX_MASK_NODES_PER_TREE = 700
+_BLOCK_BYTES = 48 << 20
+_MASK_BLOCK_ROWS = 12_288
+_FRONTIER_BLOCK_ROWS = 2_048
+_FRONTIER_STEP_NS = 15.0
+
+
+@dataclass(eq=False)
+class Rows:
+    """A block of rows, and what has been worked out for it that no sweep changes."""
+
+    n_rows: int
+    values: dict[Trees, np.ndarray]  # (the trees' columns, rows)
+    answers: dict[Tests, np.ndarray] = field(default_factory=dict)
+    totals: dict[Ensemble, np.ndarray] = field(default_factory=dict)
+
+
+class TreeKernel:
+    name = "trees"
+
+    def __init__(self, reading: TreeReading) -> None:
+        self._reading = reading
+        # The classes of a forest share their trees; those of a booster do not.
+        self._forests = list(dict.fromkeys(ensemble.trees for ensemble in reading.ensembles))
+        self._tests = {
+            trees: Tests(trees)
+            for trees in self._forests
+            if trees.n_nodes <= MAX_MASK_NODES_PER_TREE * trees.n_trees
+        }
+        self._masked = {
+            ensemble: _Masked(ensemble, self._tests[ensemble.trees])
+            for ensemble in reading.ensembles
+            if ensemble.trees in self._tests
+        }
+        self.n_scores = len(reading.ensembles)
+        self.predict_ns = reading.step_ns * sum(trees.path_length for trees in self._forests)
+        mask_bytes = max((trees.n_nodes // 8 for trees in self._tests), default=0)
+        self.block_rows = int(
+            np.clip(
+                _BLOCK_BYTES // (self._row_bytes() + mask_bytes),
+                64,
+                _MASK_BLOCK_ROWS if self._tests else _FRONTIER_BLOCK_ROWS,
+            )
+        )
+
+    def prepare(self, matrix: Any) -> Rows:
+        split_values = partial(self._reading.split_values, matrix)
+        return Rows(
+            matrix.shape[0], {trees: split_values(trees.columns) for trees in self._forests}
+        )
+
+    def kept_bytes(self, matrix: Any) -> int:
+        return matrix.shape[0] * self._row_bytes()
+
+    def plan(self, score: int, points: Any, varied: np.ndarray, *, kept: bool) -> Plan:
+        ensemble = self._reading.ensembles[score]
+        used = np.flatnonzero(np.isin(ensemble.trees.columns, varied))
+        values = self._reading.split_values(points, ensemble.trees.columns[used])
+        sets = point_sets(ensemble.trees, used, values)
+        if ensemble in self._masked:
+            return self._masked[ensemble].plan(sets, kept)
+        return _frontier_plan(ensemble, sets)
+
+    def _row_bytes(self) -> int:
+        values = sum(len(trees.columns) for trees in self._forests)
+        answers = sum(len(tests.splits) for tests in self._tests.values())
+        return 8 * (values + self.n_scores) + answers // 8
+
+
+def _frontier_plan(ensemble: Ensemble, sets: PointSets) -> Plan:
+    frontier = Frontier(ensemble, sets)
+
+    def run(rows: Rows) -> np.ndarray:
+        steps = _first_steps(sets, rows, ensemble.offset)
+        frontier.add_to(steps, rows.values[ensemble.trees])
+        return sets.layout.integrate(steps)
+
+    return Plan(run, _FRONTIER_STEP_NS * ensemble.trees.path_length)
+
+
+def _first_steps(sets: PointSets, rows: Rows, constant: float | np.ndarray) -> np.ndarray:
+    """A (positions, rows) difference array that adds up to `constant` at every point."""
+    steps = np.zeros((len(sets.layout.order), rows.n_rows))
+    steps[0] = constant
+    return steps
+
+
+class _Masked:
+    """Plans for one ensemble of shallow trees."""
+
+    def __init__(self, ensemble: Ensemble, tests: Tests) -> None:
+        self._ensemble = ensemble
+        self._tests = tests
+
+    def plan(self, sets: PointSets, kept: bool) -> Plan:
+        affected = self._leaves[sets.is_affected[self._leaves]]
+        # Kept rows know their own prediction. Taking the affected leaves out of that is
+        # quicker than adding up all the others, unless those are the fewer.
+        from_total = kept and 2 * len(affected) < len(self._leaves)
+        sums = [self._swept(affected if from_total else self._leaves, sets)]
+        if from_total:
+            sums.append(self._unswept(affected, sign=-1))
+
+        def run(rows: Rows) -> np.ndarray:
+            constant = self._total(rows) if from_total else self._ensemble.offset
+            steps = _first_steps(sets, rows, constant)
+            for leaf_sum in sums:
+                leaf_sum.add_to(steps, self._answers(rows))
+            return sets.layout.integrate(steps)
+
+        return Plan(run, sum(leaf_sum.row_ns for leaf_sum in sums))
+
+    @cached_property
+    def _leaves(self) -> np.ndarray:
+        """Those that add anything. In a forest of classifiers, half or more do not."""
+        return np.flatnonzero(self._ensemble.trees.is_leaf & (self._ensemble.values != 0))
+
+    def _swept(self, leaves: np.ndarray, sets: PointSets) -> LeafSum:
+        step, owner = sets.steps.of(sets.set_of_node[leaves])
+        weights = sets.steps.height[step] * self._ensemble.values[leaves[owner]]
+        positions = sets.steps.position[step]
+        trees = self._ensemble.trees
+        return LeafSum(trees, self._tests, leaves[owner], weights, positions, sets.is_varied)
+
+    def _unswept(self, leaves: np.ndarray, sign: int) -> LeafSum:
+        """The leaves' values for the rows that reach them as they are, at position 0."""
+        trees, weights = self._ensemble.trees, sign * self._ensemble.values[leaves]
+        none_varied = np.zeros(trees.n_nodes, dtype=bool)
+        return LeafSum(trees, self._tests, leaves, weights, np.zeros_like(leaves), none_varied)
+
+    def _total(self, rows: Rows) -> np.ndarray:
+        if self._ensemble not in rows.totals:
+            total = np.full((1, rows.n_rows), self._ensemble.offset)
+            self._unswept(self._leaves, sign=1).add_to(total, self._answers(rows))
+            rows.totals[self._ensemble] = total[0]
+        return rows.totals[self._ensemble]
+
+    def _answers(self, rows: Rows) -> np.ndarray:
+        if self._tests not in rows.answers:
+            rows.answers[self._tests] = self._tests.answers(rows.values[self._ensemble.trees])
+        return rows.answers[self._tests]

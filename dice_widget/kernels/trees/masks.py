@@ -1,0 +1,149 @@
+"""The rows' side of the tree kernel for shallow trees: each node's rows are packed bits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dice_widget.kernels.trees.bits import (
+    ALL_BITS,
+    distinct_rows,
+    padded_positions,
+    right_bits,
+    transpose_bytes,
+)
+from dice_widget.models.ensemble import Trees
+
+_GROUP = 8  # leaves whose bits for one row make a byte
+_CHUNK_WORDS = 2**12  # per plane, so that a chunk of groups stays in cache
+_BITS_OF_BYTE = (np.arange(256) >> np.arange(_GROUP)[:, None] & 1).astype(np.float64)
+
+
+class Tests:
+    """The distinct questions that the splits ask. Boosters repeat most of theirs."""
+
+    def __init__(self, trees: Trees) -> None:
+        splits = np.flatnonzero(~trees.is_leaf)
+        key = [trees.threshold.view(np.int64), 2 * trees.column + trees.missing_right]
+        if trees.categories is not None:
+            key.append(trees.categories.set_of_node)
+        distinct, test_of_split = distinct_rows(np.column_stack(key)[splits].view(np.uint64))
+        self._trees = trees
+        self.splits = splits[distinct]
+        self.of_node = np.zeros(trees.n_nodes, dtype=np.intp)
+        self.of_node[splits] = test_of_split
+
+    def answers(self, values: np.ndarray) -> np.ndarray:
+        """For each test, the rows of the (columns, rows) values that go right, as bits."""
+        # Transposing the bytes later deals the rows out eight ways; this order undoes that.
+        dealt = padded_positions(values.shape[1]).reshape(_GROUP, -1).T.ravel()
+        return right_bits(self._trees, self.splits, lambda at: values[at].take(dealt), len(dealt))
+
+
+@dataclass(frozen=True)
+class _Level:
+    """The splits of one level that lead to a wanted leaf."""
+
+    slots: np.ndarray  # where their masks are
+    tests: np.ndarray
+    varied: np.ndarray  # those among them that send every row both ways
+
+
+class LeafSum:
+    """Adds weights to given positions, for the rows that reach given leaves.
+
+    Eight leaves that add to one position make a byte for each row, which looks up the sum of
+    their weights in a table of 256. That is several times quicker than a matrix product.
+    """
+
+    def __init__(
+        self,
+        trees: Trees,
+        tests: Tests,
+        leaves: np.ndarray,
+        weights: np.ndarray,
+        positions: np.ndarray,
+        is_varied: np.ndarray,
+    ) -> None:
+        self._levels, slot_of_node = _route(trees, tests, leaves, is_varied)
+        self._positions, places = _groups(positions)
+        slots = np.zeros(_GROUP * len(self._positions), dtype=np.intp)
+        padded_weights = np.zeros(len(slots))
+        slots[places], padded_weights[places] = slot_of_node[leaves], weights
+        self._slots = slots.reshape(-1, _GROUP)
+        self._weights = padded_weights.reshape(-1, _GROUP)
+
+    @property
+    def row_ns(self) -> float:
+        """About how long `add_to` takes per row."""
+        return 1.8 * len(self._slots) + 0.07 * sum(len(level.slots) for level in self._levels)
+
+    def add_to(self, sums: np.ndarray, answers: np.ndarray) -> None:
+        """Add to the (positions, rows) array, given the tests' answers for those rows."""
+        masks = self._masks(answers)
+        n_rows = sums.shape[1]
+        size = max(1, _CHUNK_WORDS // masks.shape[1])
+        by_position = list(sums)
+        looked_up = np.empty(n_rows)
+        for start in range(0, len(self._slots), size):
+            chunk = slice(start, start + size)
+            planes = masks.take(self._slots[chunk].T, axis=0)
+            transpose_bytes(planes)
+            codes = planes.view(np.uint8).swapaxes(0, 1).reshape(planes.shape[1], -1)[:, :n_rows]
+            tables = self._weights[chunk] @ _BITS_OF_BYTE
+            for position, table, code in zip(self._positions[chunk], tables, codes, strict=True):
+                # Codes are always in range; the default mode would buffer the output.
+                by_position[position] += table.take(code, out=looked_up, mode="clip")
+
+    def _masks(self, answers: np.ndarray) -> np.ndarray:
+        """The rows that reach each slot. Slot 0 is for the roots."""
+        n_slots = 1 + 2 * sum(len(level.slots) for level in self._levels)
+        masks = np.empty((n_slots, answers.shape[1]), dtype=np.uint64)
+        masks[0] = ALL_BITS
+        start = 1
+        for level in self._levels:
+            stop = start + 2 * len(level.slots)
+            left, right = masks[start:stop].reshape(2, len(level.slots), -1)
+            masks[:start].take(level.slots, axis=0, out=left, mode="clip")
+            answers.take(level.tests, axis=0, out=right, mode="clip")
+            both_ways = left[level.varied]
+            right &= left
+            left ^= right
+            left[level.varied] = right[level.varied] = both_ways
+            start = stop
+        return masks
+
+
+def _route(
+    trees: Trees, tests: Tests, leaves: np.ndarray, is_varied: np.ndarray
+) -> tuple[list[_Level], np.ndarray]:
+    """The splits above `leaves`, level by level, and the slot that each node's mask gets."""
+    is_wanted = np.zeros(trees.n_nodes, dtype=bool)
+    is_wanted[leaves] = True
+    wanted_by_level = []
+    for splits in reversed(trees.splits_by_level):
+        left = trees.left[splits]
+        wanted = splits[is_wanted[left] | is_wanted[left + 1]]
+        is_wanted[wanted] = True
+        if len(wanted):
+            wanted_by_level.append(wanted)
+
+    slot_of_node = np.zeros(trees.n_nodes, dtype=np.intp)
+    levels, start = [], 1
+    for splits in reversed(wanted_by_level):
+        varied = np.flatnonzero(is_varied[splits])
+        levels.append(_Level(slot_of_node[splits], tests.of_node[splits], varied))
+        children = np.concatenate([trees.left[splits], trees.left[splits] + 1])
+        slot_of_node[children] = np.arange(start, start + len(children))
+        start += len(children)
+    return levels, slot_of_node
+
+
+def _groups(positions: np.ndarray) -> tuple[list[int], np.ndarray]:
+    """Deal entries into groups of one position: each group's position, each entry's place."""
+    counts = np.bincount(positions)
+    n_groups = -(-counts // _GROUP)
+    padding = n_groups * _GROUP - counts
+    order = np.argsort(positions)
+    places = np.empty(len(positions), dtype=np.intp)
+    places[order] = np.arange(len(positions)) + (np.cumsum(padding) - padding)[positions[order]]
+    return np.repeat(np.arange(len(counts)), n_groups).tolist(), places

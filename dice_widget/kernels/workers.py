@@ -1,0 +1,48 @@
+"""Where batches of predictions run: here, on threads, or on whatever joblib is set to use."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from threading import Lock, get_ident
+from typing import Any
+
+from joblib import Parallel, delayed, parallel_config
+from joblib.parallel import get_active_backend
+
+#: Calls a function with each tuple of arguments, and returns the results in order.
+Map = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any]]
+
+
+class Workers:
+    """
+    joblib's settings belong to a thread. The widget computes on a thread of its own, so other
+    threads get the settings that held when this was made.
+    """
+
+    def __init__(self, n_jobs: int | None) -> None:
+        self._n_jobs = n_jobs
+        self._home = get_ident()
+        self._settings = self._current_settings()
+        self._lock = Lock()  # a backend serves one job at a time
+
+    @contextmanager
+    def started(self) -> Iterator[tuple[Map, int]]:
+        """A way to run tasks, and how many of them run at once."""
+        backend, n_jobs = self._current_settings() if get_ident() == self._home else self._settings
+        count = backend.effective_n_jobs(n_jobs)
+        if count == 1:
+            yield _in_turn, 1
+            return
+        with ExitStack() as stack:
+            stack.enter_context(self._lock)
+            stack.enter_context(parallel_config(backend=backend))
+            pool = stack.enter_context(Parallel(n_jobs=n_jobs, batch_size=1))
+            yield lambda function, tasks: pool(delayed(function)(*task) for task in tasks), count
+
+    def _current_settings(self) -> tuple[Any, int]:
+        # Threads need no copy of the model, and most models predict without holding the GIL.
+        backend, configured = get_active_backend(prefer="threads")
+        return backend, self._n_jobs or configured or backend.default_n_jobs
+
+
+def _in_turn(function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
+    return [function(*task) for task in tasks]

@@ -1,0 +1,180 @@
+"""Decision trees in one form, whichever library grew them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """The category sets of the nodes that split on one."""
+
+    levels: np.ndarray  # every code that some set lists, ascending
+    members: np.ndarray  # (sets + 1, levels + 1); the last row and column are all False
+    set_of_node: np.ndarray  # row of `members`; -1 for the other nodes
+
+    def listed(self, nodes: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Whether each value is in its node's set. The arguments broadcast."""
+        place = np.searchsorted(self.levels, values)
+        place[self.levels.take(place, mode="clip") != values] = len(self.levels)
+        return self.members[self.set_of_node[nodes], place]
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """The splits of many trees, numbered level by level with the roots first.
+
+    A value goes right if it is above `threshold`, listed in the node's category set, or NaN
+    at a node with `missing_right`. The right child follows the left one. A leaf sends every
+    value left and is its own left child, so a walk can rest there.
+    """
+
+    level_starts: np.ndarray  # first node of each level, then the number of nodes
+    left: np.ndarray
+    column: np.ndarray  # position in `columns`
+    threshold: np.ndarray
+    missing_right: np.ndarray
+    is_leaf: np.ndarray
+    categories: Categories | None
+    columns: np.ndarray  # the model's columns that are split on, ascending
+
+    @property
+    def n_trees(self) -> int:
+        return int(self.level_starts[1])
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.left)
+
+    @property
+    def path_length(self) -> float:
+        """About how many splits a row passes in all the trees together."""
+        return self.n_trees * float(np.log2((self.n_nodes / self.n_trees + 1) / 2))
+
+    @cached_property
+    def splits_by_level(self) -> list[np.ndarray]:
+        """The inner nodes of each level. Their children, in order, are the next level."""
+        bounds = pairwise(self.level_starts[:-1])
+        return [start + np.flatnonzero(~self.is_leaf[start:stop]) for start, stop in bounds]
+
+    def goes_right(self, nodes: np.ndarray, values: np.ndarray, *, has_nan: bool) -> np.ndarray:
+        """Which way each value goes at its node. The arguments broadcast."""
+        right = values > self.threshold.take(nodes)
+        if self.categories is not None and (self.categories.set_of_node[nodes] >= 0).any():
+            right |= self.categories.listed(nodes, values)
+        if has_nan:
+            right |= np.isnan(values) & self.missing_right.take(nodes)
+        return right
+
+    def redirected(self, splits: np.ndarray, to_right: np.ndarray) -> "Trees":
+        """A copy for walking, in which `splits` send every value to one of their children."""
+        left, threshold = self.left.copy(), self.threshold.copy()
+        missing_right, categories = self.missing_right.copy(), self.categories
+        left[splits] += to_right
+        threshold[splits] = np.inf
+        missing_right[splits] = False
+        if categories is not None:
+            categories = replace(categories, set_of_node=categories.set_of_node.copy())
+            categories.set_of_node[splits] = -1
+        return replace(
+            self, left=left, threshold=threshold, missing_right=missing_right, categories=categories
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """One raw score: `offset` plus the value of the leaf that a row reaches in each tree."""
+
+    trees: Trees
+    values: np.ndarray  # by node; only those of leaves count
+    offset: float = 0.0
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Trees as a reader finds them: one after another, each numbered from its own root."""
+
+    sizes: Sequence[int]
+    left: np.ndarray  # negative at a leaf
+    right: np.ndarray
+    column: np.ndarray
+    threshold: np.ndarray  # values up to and including it go left
+    missing_right: np.ndarray
+    # By position in these arrays: the codes that go right. All other codes go left.
+    right_categories: Mapping[int, np.ndarray] = field(default_factory=dict)
+
+
+def build_ensemble(nodes: Nodes, values: np.ndarray, offset: float) -> Ensemble:
+    """One score from `values`, which are in the order of `nodes`."""
+    trees, origin = build_trees(nodes)
+    return Ensemble(trees, values[origin].astype(np.float64), float(offset))
+
+
+def build_trees(nodes: Nodes) -> tuple[Trees, np.ndarray]:
+    """The trees in level order, and each new node's position in `nodes`."""
+    levels = _levels(nodes)
+    origin = np.concatenate(levels)
+    is_leaf = (nodes.left < 0)[origin]
+    splits = np.flatnonzero(~is_leaf)
+    source = origin[splits]
+
+    left = np.arange(len(origin))
+    left[splits] = len(nodes.sizes) + 2 * np.arange(len(splits))
+    threshold = np.full(len(origin), np.inf)
+    threshold[splits] = nodes.threshold[source]
+    missing_right = np.zeros(len(origin), dtype=bool)
+    missing_right[splits] = nodes.missing_right[source]
+
+    model_column = nodes.column[source]
+    is_used = np.bincount(model_column, minlength=1) > 0
+    column = np.zeros(len(origin), dtype=np.intp)
+    column[splits] = (np.cumsum(is_used) - 1)[model_column]
+
+    categories = _categories(nodes, origin)
+    if categories is not None:
+        threshold[categories.set_of_node >= 0] = np.inf
+    trees = Trees(
+        level_starts=np.cumsum([0, *map(len, levels)]),
+        left=left,
+        column=column,
+        threshold=threshold,
+        missing_right=missing_right,
+        is_leaf=is_leaf,
+        categories=categories,
+        columns=np.flatnonzero(is_used),
+    )
+    return trees, origin
+
+
+def codes_in_bitset(words: np.ndarray) -> np.ndarray:
+    """The positions of the set bits in an array of 32-bit words."""
+    return np.flatnonzero(np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little"))
+
+
+def _levels(nodes: Nodes) -> list[np.ndarray]:
+    """Positions in `nodes`, level by level. Nodes that pruning cut off are left out."""
+    roots = np.cumsum([0, *nodes.sizes[:-1]])
+    level, levels = roots, []
+    while len(level):
+        levels.append(level)
+        left = nodes.left[level]
+        inner = np.flatnonzero(left >= 0)
+        roots = roots[inner]
+        level = np.column_stack([left[inner] + roots, nodes.right[level[inner]] + roots]).ravel()
+        roots = np.repeat(roots, 2)
+    return levels
+
+
+def _categories(nodes: Nodes, origin: np.ndarray) -> Categories | None:
+    sets = list(nodes.right_categories.values())
+    if not sets:
+        return None
+    levels, places = np.unique(np.concatenate(sets), return_inverse=True)
+    members = np.zeros((len(sets) + 1, len(levels) + 1), dtype=bool)
+    members[np.repeat(np.arange(len(sets)), [len(codes) for codes in sets]), places] = True
+    set_of_node = np.full(len(nodes.left), -1)
+    set_of_node[list(nodes.right_categories)] = np.arange(len(sets))
+    return Categories(levels.astype(np.float64), members, set_of_node[origin])

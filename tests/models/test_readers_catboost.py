@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from tests.kernels.oracle import (
+    LEVELS,
+    assert_matches_predict,
+    mixed,
+    near_thresholds,
+    numbers,
+    target,
+)
+
+catboost = pytest.importorskip("catboost")
+
+SMALL = {"iterations": 6, "depth": 4, "thread_count": 1, "verbose": 0, "allow_writing_files": False}
+OPTIONS = [
+    ("regression", {}),
+    ("regression", {"nan_mode": "Max"}),
+    ("regression", {"loss_function": "Poisson", "learning_rate": 0.1}),
+    ("regression", {"loss_function": "Tweedie:variance_power=1.5", "ignored_features": [1]}),
+    ("multi-output", {"loss_function": "MultiRMSE"}),
+    ("binary", {}),
+    ("multi-class", {}),
+    ("multi-class", {"loss_function": "MultiClassOneVsAll"}),
+    ("multi-label", {"loss_function": "MultiLogloss"}),
+]
+
+
+def fitted(task, options, X, y, **fit_options):
+    regresses = task in ("regression", "multi-output")
+    kind = catboost.CatBoostRegressor if regresses else catboost.CatBoostClassifier
+    return kind(**SMALL | options).fit(X, target(y, task), **fit_options)
+
+
+@pytest.mark.parametrize("seed", range(len(OPTIONS)))
+def test_losses_and_missing_values(seed):
+    X, y = numbers(seed, missing=True)
+    model = fitted(*OPTIONS[seed], X, y)
+    grids = {column: near_thresholds(model, column, np.nan, count=2) for column in (0, 2)}
+    assert_matches_predict(model, X, grids)
+
+
+def test_early_stopping_with_a_scale_and_a_bias():
+    X, y = numbers(0)
+    options = {"iterations": 100, "learning_rate": 1.0, "early_stopping_rounds": 2}
+    model = fitted("regression", options, X[:200], y[:200], eval_set=(X[200:], y[200:]))
+    model.set_scale_and_bias(0.5, 3.0)
+    assert model.tree_count_ < 100
+    assert_matches_predict(model, X, {0: near_thresholds(model, 0)})
+
+
+def test_the_general_class():
+    X, y = numbers(0)
+    model = catboost.CatBoost(SMALL | {"loss_function": "Logloss"}).fit(X, target(y, "binary"))
+    assert_matches_predict(model, X, {0: near_thresholds(model, 0)})
+
+
+def test_category_statistics_take_the_predict_path():
+    X, y = mixed(0)
+    X["wood"] = X["wood"].fillna("oak")
+    model = fitted("regression", {"cat_features": ["wood"]}, X, y)
+    assert_matches_predict(model, X, {2: LEVELS}, kernel="predict")
+
+
+def test_trees_that_are_not_symmetric_take_the_predict_path():
+    X, y = numbers(0)
+    model = fitted("regression", {"grow_policy": "Depthwise"}, X, y)
+    assert_matches_predict(model, X, {0: [-1.0, 0.0, 1.0]}, kernel="predict")
