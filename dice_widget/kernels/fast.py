@@ -20,7 +20,7 @@ from dice_widget.models.readers import read
 from dice_widget.models.reading import LinearReading, Unreadable
 
 KEPT_BYTES = 96 << 20
-_BLOCK_BYTES = 64 << 20
+BLOCK_BYTES = 64 << 20
 _PREDICT_CALL_NS = 1e6
 
 
@@ -102,7 +102,7 @@ class FastPath:
         return (link if request.output == 1 else links.Scaled(link, -1.0))(score, 0, 1)
 
     def _blocks(self, table: Table) -> Iterator[_Block]:
-        size = max(1, min(self.kernel.block_rows, _BLOCK_BYTES // table.bytes_per_row))
+        size = max(1, min(self.kernel.block_rows, BLOCK_BYTES // table.bytes_per_row))
         size = -(-table.n_rows // -(-table.n_rows // size))  # as many blocks, but even ones
         kept = self._kept if table is self._table else {}
         for start in range(0, table.n_rows, size):

@@ -5,7 +5,7 @@ from sklearn import ensemble, tree
 from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
 
-from dice_widget.kernels.trees import kernel
+from tests.kernels.conftest import either_form  # noqa: F401
 from tests.kernels.oracle import (
     LEVELS,
     assert_matches_predict,
@@ -51,12 +51,6 @@ HISTOGRAM_BOOSTERS = [
 
 def fitted(estimator, X, y, seed=0):
     return clone(estimator).set_params(random_state=seed).fit(X, y)
-
-
-@pytest.fixture(params=["masks", "frontier"])
-def either_form(request, monkeypatch):
-    limit = np.inf if request.param == "masks" else 0
-    monkeypatch.setattr(kernel, "MAX_MASK_NODES_PER_TREE", limit)
 
 
 @pytest.mark.usefixtures("either_form")
