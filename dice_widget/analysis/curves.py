@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
 
 import numpy as np
 
+from dice_widget.analysis.memory import Remembering
 from dice_widget.data.grid import Grid
 from dice_widget.data.table import Floats, Ints
 from dice_widget.models.model import Scale
-
-T = TypeVar("T")
 
 _BLOCK_CELLS = 1 << 16
 
@@ -29,8 +27,14 @@ def read_only(array: np.ndarray) -> np.ndarray:
     return array
 
 
+def centred(lines: Floats, density: Floats) -> Floats:
+    """Take each line's weighted mean off it, in place."""
+    lines -= (lines @ density)[..., None]
+    return lines
+
+
 @dataclass(frozen=True, eq=False)
-class Curves:
+class Curves(Remembering):
     """
     Attributes
     ----------
@@ -52,7 +56,6 @@ class Curves:
     scale: Scale
     kernel: str
     epsilon: float
-    _memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         read_only(self.swept)
@@ -95,25 +98,19 @@ class Curves:
         """Mean R²: the variance of the centred curves around the centred PDP."""
         total = 0.0
         for block in row_blocks(self.ice):
-            residuals = self.residuals(block)
+            residuals = centred(self.ice[block] - self.pdp, self.density)
             total += self.weights[block] @ (np.square(residuals, out=residuals) @ self.density)
         return float(total) if total > self.noise**2 else 0.0
 
     @cached_property
     def importance(self) -> float:
-        shown = self.density @ (self.pdp - self.density @ self.pdp) ** 2
+        shown = self.density @ centred(self.pdp.copy(), self.density) ** 2
         total = float(np.sqrt(shown + self.hidden))
         return total if total > self.noise else 0.0
 
     @property
     def missed_share(self) -> float:
         return min(1.0, self.hidden / self.importance**2) if self.importance else 0.0
-
-    def residuals(self, members: slice | Ints) -> Floats:
-        """R: how these curves' shapes differ from the PDP's."""
-        residuals = self.ice[members] - self.pdp
-        residuals -= (residuals @ self.density)[:, None]
-        return residuals
 
     def members(self, positions: Ints) -> Ints:
         """Which of these curves belong to the rows of X at `positions`."""
@@ -126,16 +123,6 @@ class Curves:
             rows=self.rows[members],
             weights=normalised(self.weights[members]),
         )
-
-    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Keep a small, costly result for as long as the curves live.
-
-        `cached_property` will not do for what calls the model: in Python 3.11 it holds one
-        lock for all instances, so a slow model would stall every other widget.
-        """
-        if key not in self._memory:
-            self._memory[key] = compute()
-        return self._memory[key]
 
 
 def normalised(weights: Floats) -> Floats:

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+import math
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 
 from dice_widget.analysis.curves import Curves
-from dice_widget.analysis.sampling import by_weight, thinned
+from dice_widget.analysis.shuffling import Shuffler
 from dice_widget.analysis.subject import Subject
 from dice_widget.analysis.verdict import is_in_doubt
-from dice_widget.data.table import Floats, Swap
+from dice_widget.data.dataset import Dataset
+from dice_widget.data.table import Floats
 from dice_widget.kernels.progress import step
 
-_LEAST_SHARE = 0.03
-_POINTS = 24
-_ROWS = 1000
-_SCREENING_ROWS = 200
-_FINALISTS = 12
-_SCREENED_AT_ONCE = 48
+#: Below this a feature is no partner.
+LEAST_SHARE = 0.04
+#: A block of features stays in the running at a much lower share, as its sample is small.
+_SCREENING_SHARE = LEAST_SHARE / 3
+_MOST_SURVIVORS = math.ceil(1 / LEAST_SHARE)
+_FIRST_BLOCKS = 16
+_PARTS = 5
+_PAIRS = 800
+_SCREENING_PAIRS = 128
+
+Block = list[Hashable]
 
 
 def partner_shares(
@@ -28,46 +35,48 @@ def partner_shares(
     if not is_in_doubt(subject, curves):
         return {}
     start, stop, _ = (stretch or slice(None)).indices(len(curves.grid))
-    return curves.remember(("partners", start, stop), lambda: _rank(subject, curves, start, stop))
+    key = ("partners", start, stop)
+    return dict(curves.remember(key, lambda: _rank(subject, curves, slice(start, stop))))
 
 
-def _rank(subject: Subject, curves: Curves, start: int, stop: int) -> dict[Hashable, float]:
-    names = [name for name in subject.dataset.varying if name != curves.grid.feature.name]
-    while len(names) > _FINALISTS:
-        count = min(len(names), _SCREENED_AT_ONCE)
-        blocks = [names[first::count] for first in range(count)]
-        shares = _shares(subject, curves, start, stop, blocks, _SCREENING_ROWS)
-        best = np.argsort(-shares, kind="stable")[:_FINALISTS]
-        names = [name for index in best if shares[index] > 0 for name in blocks[index]]
-    shares = _shares(subject, curves, start, stop, [[name] for name in names], _ROWS)
-    order = np.argsort(-shares, kind="stable")
-    return {names[index]: float(shares[index]) for index in order if shares[index] >= _LEAST_SHARE}
+def _rank(subject: Subject, curves: Curves, stretch: slice) -> dict[Hashable, float]:
+    dataset, shuffler = subject.dataset, Shuffler(subject, curves, stretch)
+    if shuffler.disagreement <= curves.noise**2:
+        return {}
+    names = [name for name in dataset.varying if name != curves.grid.feature.name]
+    with step(0, 2):
+        if len(names) > _FIRST_BLOCKS // 2:
+            names = _screened(dataset, shuffler, names)
+    # A model that is slow enough to need a small table gets few pairs too.
+    size = int(np.clip(2 * len(curves.rows), 2 * _SCREENING_PAIRS, _PAIRS))
+    with step(1, 2):
+        shares = _shares(dataset, shuffler, [[name] for name in names], size)
+    return {names[at]: float(shares[at]) for at in _best(shares, LEAST_SHARE)}
 
 
-def _shares(
-    subject: Subject, curves: Curves, start: int, stop: int, blocks: list[list[Hashable]], size: int
-) -> Floats:
-    dataset = subject.dataset
-    points, density = thinned(curves.density[start:stop], _POINTS)
-    points = points + start
-    rng = np.random.default_rng(dataset.seed)
-    members = by_weight(curves.weights, size, rng)
-    rows = curves.rows[members]
-    own = curves.ice[np.ix_(members, points)]
+def _screened(dataset: Dataset, shuffler: Shuffler, names: Block) -> Block:
+    """Shuffle features in blocks, and look inside only the blocks that change the curves."""
+    blocks = list(_parts(names, _FIRST_BLOCKS))
+    n_rounds = 1
+    while len(blocks[0]) > _PARTS ** (n_rounds - 1):
+        n_rounds += 1
+    for index in range(n_rounds):
+        with step(index, n_rounds):
+            shares = _shares(dataset, shuffler, blocks, _SCREENING_PAIRS)
+        survivors = _best(shares, _SCREENING_SHARE)[:_MOST_SURVIVORS]
+        blocks = [part for at in survivors for part in _parts(blocks[at], _PARTS)]
+    return [name for block in blocks for name in block]
 
-    def mean_square(deviations: Floats) -> float:
-        centred = deviations - (deviations @ density)[:, None]
-        return float(np.mean(centred**2 @ density))
 
-    disagreement = mean_square(own - own.mean(axis=0))
-    shares = np.zeros(len(blocks))
-    if disagreement <= curves.noise**2:
-        return shares
-    sweep = curves.grid.sweep.thinned(points)
-    for index, block in enumerate(blocks):
-        columns = tuple(column for name in block for column in dataset.columns[name])
-        shuffled = dataset.full.take(rows, [Swap(dataset.full, columns, np.roll(rows, 1))])
-        with step(index, len(blocks)):
-            ice = subject.sweep(shuffled, sweep, curves.output, curves.scale, curves.grid)
-        shares[index] = mean_square(ice - own) / 2 / disagreement
-    return shares
+def _parts(names: Block, count: int) -> Iterator[Block]:
+    """Neighbours go to different parts: they are often alike, and could cancel each other."""
+    return (names[first::count] for first in range(min(count, len(names))))
+
+
+def _shares(dataset: Dataset, shuffler: Shuffler, blocks: list[Block], size: int) -> Floats:
+    columns = [tuple(at for name in block for at in dataset.columns[name]) for block in blocks]
+    return shuffler.shares(columns, size)
+
+
+def _best(shares: Floats, least: float) -> list[int]:
+    return [int(at) for at in np.argsort(-shares, kind="stable") if shares[at] >= least]

@@ -6,27 +6,68 @@ import numpy as np
 
 from dice_widget.analysis.change import DEFAULT_WINDOW, Change
 from dice_widget.analysis.curves import Curves
+from dice_widget.analysis.runs import best_runs
 from dice_widget.analysis.subject import Subject
 from dice_widget.analysis.verdict import is_in_doubt
+from dice_widget.data.table import Floats
+
+Stretch = tuple[int, int]
 
 _MOST_RANGES = 3
-_OF_PEAK = 0.4
-_EVEN_SHARE = 0.6
+#: By how much a range's share of the disagreement must exceed its share of the axis,
+_RANGE_COST = 0.06
+#: and all ranges' together. Below that, or if they hold too little, it is spread evenly.
+_LEAST_EXCESS = 0.2
+_LEAST_HELD = 0.5
+#: A level must have this much of the worst level's variance to be named beside it.
+_OF_WORST_LEVEL = 0.25
 
 
-def unreliable_stretches(subject: Subject, curves: Curves) -> list[tuple[int, int]]:
-    """The first and last grid point of each stretch, in order."""
+def unreliable_stretches(subject: Subject, curves: Curves) -> list[Stretch]:
+    """The first and last grid point of each stretch, in order. A level is a stretch by itself."""
     if not is_in_doubt(subject, curves):
         return []
-    return curves.remember("stretches", lambda: _stretches(curves))
+    return list(curves.remember("stretches", lambda: _stretches(curves)))
 
 
-def _stretches(curves: Curves) -> list[tuple[int, int]]:
-    change = Change(curves.grid, DEFAULT_WINDOW)
+def _stretches(curves: Curves) -> list[Stretch]:
+    change, size = Change(curves.grid, DEFAULT_WINDOW), len(curves.grid)
     spread = change.std(curves) / change.widths
-    high = spread >= _OF_PEAK * spread.max()
-    if high.mean() > _EVEN_SHARE:
-        return [(0, len(spread) - 1)]
-    edges = np.flatnonzero(np.diff(high, prepend=False, append=False)).reshape(-1, 2)
-    runs = sorted(edges.tolist(), key=lambda run: -spread[run[0] : run[1]].sum())
-    return sorted((start, stop - 1) for start, stop in runs[:_MOST_RANGES])
+    is_category = curves.grid.feature.is_category
+    lengths = np.gradient(curves.grid.x)
+    # One odd level also moves the mean that all others are measured from. Squares play that down.
+    held = spread**2 if is_category else spread * lengths
+    if not held.any():
+        return [(0, size - 1)]
+    held = held / held.sum()
+    excess = held - lengths / lengths.sum()
+    stretches = _levels(held, excess) if is_category else _ranges(excess)
+    if _total(excess, stretches) < _LEAST_EXCESS or _total(held, stretches) < _LEAST_HELD:
+        return [(0, size - 1)]
+    return stretches if is_category else _widened(stretches, size)
+
+
+def _levels(held: Floats, excess: Floats) -> list[Stretch]:
+    worst = (excess > 0) & (held >= _OF_WORST_LEVEL * held.max())
+    return [(level, level) for level in np.flatnonzero(worst).tolist()]
+
+
+def _ranges(excess: Floats) -> list[Stretch]:
+    runs = sorted(best_runs(excess, _RANGE_COST), key=lambda run: -_total(excess, [run]))
+    return sorted(runs[:_MOST_RANGES])
+
+
+def _total(shares: Floats, stretches: list[Stretch]) -> float:
+    return sum(float(shares[first : last + 1].sum()) for first, last in stretches)
+
+
+def _widened(stretches: list[Stretch], size: int) -> list[Stretch]:
+    """A lone point's slope comes from its neighbours, so they belong to its range."""
+    joined: list[Stretch] = []
+    for first, last in stretches:
+        if first == last:
+            first, last = max(first - 1, 0), min(last + 1, size - 1)
+        if joined and first <= joined[-1][1]:
+            first = joined.pop()[0]
+        joined.append((first, last))
+    return joined

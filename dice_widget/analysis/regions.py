@@ -6,9 +6,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from dice_widget.analysis.conditions import meeting
+from dice_widget.analysis.curves import Curves, centred
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.partners import partner_shares
+from dice_widget.analysis.rules import rule_text
+from dice_widget.analysis.sampling import key_points, shuffled
+from dice_widget.analysis.splits import Limits, Sample
+from dice_widget.analysis.tree import Growth, grow
 from dice_widget.data.table import Ints
+
+_GROWTH = Growth(leaves=4, limits=Limits(rows=4, levels=6), least_removed=0.05)
+_GROWING_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,22 +53,26 @@ def regions_of(effect: Effect) -> list[Region]:
 
 
 def _leaves(effect: Effect) -> list[tuple[str, Ints]]:
-    for name in partner_shares(effect.subject, effect.curves):
-        feature = effect.subject.dataset.feature(name)
-        values = feature.values[effect.rows]
-        cut = float(np.nanmedian(values))
-        below = values < cut if (values < cut).any() else values <= cut
-        text = feature.text(cut)
-        return [
-            (f"{name} < {text}", np.flatnonzero(below)),
-            (f"{name} ≥ {text}", np.flatnonzero(~below)),
-        ]
-    return []
+    curves, dataset = effect.curves, effect.subject.dataset
+    partners = partner_shares(effect.subject, curves)
+    if not partners:
+        return []
+    paths = grow(map(dataset.feature, partners), _shapes(curves, dataset.seed), _GROWTH)
+    leaves = [(path, meeting(path, curves.rows)) for path in paths if path]
+    return [(rule_text(path, curves.rows[members]), members) for path, members in leaves]
+
+
+def _shapes(curves: Curves, seed: int) -> Sample:
+    """Rows with targets whose squared error is the disagreement of their curves."""
+    members = shuffled(curves.weights, _GROWING_ROWS, seed)
+    points, density = key_points(curves, slice(None))
+    shapes = centred(curves.ice[np.ix_(members, points)], density) * np.sqrt(density)
+    return Sample(curves.rows[members], curves.weights[members], shapes / curves.importance)
 
 
 def _region(effect: Effect, rule: str, members: Ints) -> Region:
     curves, own = effect.curves, effect.of_rows(members)
     share = float(curves.weights[members].sum())
-    gap = own.pdp - curves.pdp
-    removed = share * curves.density @ (gap - curves.density @ gap) ** 2 / curves.hidden
+    gap = centred(own.pdp - curves.pdp, curves.density)
+    removed = share * curves.density @ gap**2 / curves.hidden
     return Region(rule, own.rows, share, float(removed), own)

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from dice_widget.analysis.curves import Curves
+from dice_widget.data.spacing import nearest_index
 from dice_widget.data.table import Floats, Ints
+
+_KEY_POINTS = 24
 
 
 def by_weight(weights: Floats, size: int, rng: np.random.Generator) -> Ints:
@@ -15,17 +19,23 @@ def by_weight(weights: Floats, size: int, rng: np.random.Generator) -> Ints:
     return rng.permutation(order[np.searchsorted(totals, marks * totals[-1])])
 
 
-def thinned(density: Floats, most: int) -> tuple[Ints, Floats]:
-    """At most `most` grid points that stand for all, and the share of rows that each stands for."""
-    if not density.any():
+def shuffled(weights: Floats, most: int, seed: int) -> Ints:
+    """At most `most` of the rows that have any weight, in random order."""
+    return np.random.default_rng(seed).permutation(np.flatnonzero(weights))[:most]
+
+
+def key_points(curves: Curves, stretch: slice) -> tuple[Ints, Floats]:
+    """A few grid points that stand for a stretch, and the share of its rows that each has."""
+    points, density = np.arange(len(curves.grid))[stretch], curves.density[stretch]
+    if np.count_nonzero(density) < 2:
         density = np.ones(len(density))
-    if len(density) <= most:
-        return np.arange(len(density)), density / density.sum()
-    totals = np.cumsum(density)
-    marks = (np.arange(most) + 0.5) / most
+    density = density / density.sum()
+    # No level can stand in for another.
+    if len(points) <= _KEY_POINTS or curves.grid.feature.is_category:
+        return points, density
+    marks = (np.arange(_KEY_POINTS) + 0.5) / _KEY_POINTS
     # Half by share of rows and half by position, so that thin tails keep some points.
-    points = np.union1d(
-        np.searchsorted(totals, marks[::2] * totals[-1]), (marks[1::2] * len(density)).astype(int)
-    )
-    nearest = np.searchsorted((points[:-1] + points[1:]) / 2, np.arange(len(density)))
-    return points, np.bincount(nearest, density, len(points)) / totals[-1]
+    by_share = np.searchsorted(density.cumsum(), marks[::2])
+    kept = np.union1d(by_share, np.linspace(0, len(points) - 1, _KEY_POINTS // 2).astype(int))
+    nearest = nearest_index(kept.astype(float), np.arange(len(points), dtype=float))
+    return points[kept], np.bincount(nearest, density, len(kept))

@@ -11,6 +11,7 @@ from scipy.special import logit
 
 from dice_widget.analysis.cache import CurveCache
 from dice_widget.analysis.curves import Curves, normalised
+from dice_widget.analysis.memory import Remembering
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.grid import Grid
 from dice_widget.data.table import Floats, Ints, Sweep, Table
@@ -22,13 +23,12 @@ MAX_CELLS = 250_000_000
 LOGIT_CLIP = 1e-6
 
 
-class Subject:
+class Subject(Remembering):
     def __init__(self, model: Model, dataset: Dataset, n_jobs: int | None) -> None:
         self.model = model
         self.dataset = dataset
         self.engine = Engine(model, dataset.table, n_jobs)
         self.cache = CurveCache()
-        self._spreads: dict[tuple[int, Scale], float] = {}
 
     def require_room(self, n_points: int) -> None:
         n_rows = len(self.dataset.rows)
@@ -71,16 +71,17 @@ class Subject:
 
     def spread(self, output: int, scale: Scale) -> float:
         """The standard deviation of the model's predictions for the rows as they are."""
-        if (output, scale) not in self._spreads:
-            is_logit = self._is_logit(scale)
-            with _blaming("the rows of X"):
-                own = self.engine.predictions(output, "response" if is_logit else scale)
-            own = _log_odds(own) if is_logit else own
-            finite = np.isfinite(own)
-            weights = self.dataset.weights[finite]
-            variance = np.cov(own[finite], aweights=weights, ddof=0) if weights.any() else 0.0
-            self._spreads[output, scale] = float(np.sqrt(variance))
-        return self._spreads[output, scale]
+        return self.remember(("spread", output, scale), lambda: self._spread(output, scale))
+
+    def _spread(self, output: int, scale: Scale) -> float:
+        is_logit = self._is_logit(scale)
+        with _blaming("the rows of X"):
+            own = self.engine.predictions(output, "response" if is_logit else scale)
+        own = _log_odds(own) if is_logit else own
+        finite = np.isfinite(own)
+        weights = self.dataset.weights[finite]
+        variance = np.cov(own[finite], aweights=weights, ddof=0) if weights.any() else 0.0
+        return float(np.sqrt(variance))
 
     def _is_logit(self, scale: Scale) -> bool:
         return scale == "link" and not self.model.has_raw_score
