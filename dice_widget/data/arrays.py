@@ -1,4 +1,4 @@
-"""Tables without column names: numpy arrays, lists of rows and sparse matrices."""
+"""Tables that are no data frames: numpy arrays, lists of rows and sparse matrices."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from dice_widget.data.table import Ints, Swap, Table
+from dice_widget.data.table import NO_ROWS, Ints, Swap, Table, numbers_vary
 
 
 def _default_labels(count: int) -> tuple[str, ...]:
@@ -18,38 +18,58 @@ def _default_labels(count: int) -> tuple[str, ...]:
 
 
 class ArrayTable(Table):
-    def __init__(self, array: np.ndarray) -> None:
+    def __init__(self, array: np.ndarray, labels: tuple[Any, ...] = ()) -> None:
         self.array = array
         self.n_rows = len(array)
-        self.labels = _default_labels(array.shape[1])
+        self.labels = labels or _default_labels(array.shape[1])
 
     @property
     def bytes_per_row(self) -> int:
-        return self.array.shape[1] * self.array.itemsize
+        return self.array[:1].nbytes
+
+    def _cells(self, array: np.ndarray, position: int) -> np.ndarray:
+        return array[:, position]
 
     def _gather(self, rows: Ints, swaps: Sequence[Swap]) -> np.ndarray:
         array = self.array.take(rows, axis=0)
         for donor, columns, donor_rows in swaps:
             for position in columns:
-                array[:, position] = cast(ArrayTable, donor).array[donor_rows, position]
+                donated = self._cells(cast(ArrayTable, donor).array, position)
+                self._cells(array, position)[:] = donated[donor_rows]
         return array
 
     def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
         return self._gather(rows, swaps)
 
     def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Table:
-        return type(self)(self._gather(rows, swaps))
+        return type(self)(self._gather(rows, swaps), self.labels)
 
     def column(self, position: int) -> pd.Series:
-        return pd.Series(self.array[:, position])
+        cells = self._cells(self.array, position)
+        if cells.ndim > 1 or cells.dtype.kind in "OSTU":
+            return pd.Series(cells.tolist(), dtype=object)
+        return pd.Series(cells.astype(cells.dtype.newbyteorder("=")), copy=False)
 
-    def filled(self, position: int, values: Any) -> Table:
-        array = self.array[:1].repeat(len(values), axis=0)
-        array[:, position] = values
-        return type(self)(array)
+    def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
+        array = self.array[:1].repeat(len(values) + len(copied), axis=0)
+        cells = self._cells(array, position)
+        cells[: len(values)] = values
+        cells[len(values) :] = self._cells(self.array, position)[copied]
+        return type(self)(array, self.labels)
 
-    def followed_by(self, other: Table) -> Table:
-        return type(self)(np.vstack([self.array, cast(ArrayTable, other).array]))
+    def constant_columns(self) -> set[int]:
+        if self.array.dtype.kind not in "biuf":
+            return super().constant_columns()
+        return set(np.flatnonzero(~numbers_vary(self.array)).tolist())
+
+
+class RecordTable(ArrayTable):
+    """A structured array, whose fields are the columns."""
+
+    named = True
+
+    def _cells(self, array: np.ndarray, position: int) -> np.ndarray:
+        return array[cast(str, self.labels[position])]
 
 
 class ListTable(ArrayTable):
@@ -95,19 +115,19 @@ class SparseTable(Table):
     def column(self, position: int) -> pd.Series:
         return pd.Series(self._by_column[:, [position]].toarray().ravel())
 
-    def filled(self, position: int, values: Any) -> Table:
-        cells = sparse.coo_array(np.asarray(values, dtype=self.matrix.dtype)[:, None])
-        first_row = self.matrix[np.zeros(len(values), dtype=np.intp)]
-        matrix = _with_columns(first_row, (position,), cells)
-        return SparseTable(matrix, self.container, self.labels)
-
-    def followed_by(self, other: Table) -> Table:
-        matrix = sparse.vstack([self.matrix, cast(SparseTable, other).matrix])
+    def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
+        own = self.matrix[copied][:, [position]].toarray().ravel()
+        cells = np.append(np.asarray(values, dtype=own.dtype), own)
+        first_row = self.matrix[np.zeros(len(cells), dtype=np.intp)]
+        matrix = _with_columns(first_row, (position,), sparse.coo_array(cells[:, None]))
         return SparseTable(matrix, self.container, self.labels)
 
     def constant_columns(self) -> set[int]:
         lowest, highest = self._by_column.min(axis=0), self._by_column.max(axis=0)
-        return set(np.flatnonzero(lowest.toarray() == highest.toarray()).tolist())
+        missing = self._by_column.copy()
+        missing.data = np.isnan(missing.data)
+        all_missing = missing.sum(axis=0) == self.n_rows
+        return set(np.flatnonzero((lowest.toarray() == highest.toarray()) | all_missing).tolist())
 
 
 def _with_columns(matrix: Any, columns: tuple[int, ...], cells: Any) -> Any:

@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from dice_widget.data.feature import Feature, read_column, read_group
+from dice_widget.data.columns import read_column, read_group
+from dice_widget.data.feature import Feature
 from dice_widget.data.intake import refuse_repeats
+from dice_widget.data.labels import Lookup, plain_label
 from dice_widget.data.table import Floats, Ints, Table
 
 _FEATURES_KEPT = 128
@@ -47,11 +49,10 @@ class Dataset:
         self.full = full
         self.seed = seed
         self.labels = _checked_names(feature_names, full)
-        self._positions = {label: position for position, label in enumerate(self.labels)}
+        self._positions = Lookup(self.labels)
         self._categorical = set(self._column_positions(categorical))
-        self._groups = {
-            name: self._column_positions(members) for name, members in (groups or {}).items()
-        }
+        self._groups = self._checked_groups({} if groups is None else groups)
+        self._group_names = Lookup(self._groups)
         self.columns = self._feature_columns()
         self._features: dict[Hashable, Feature] = {}
 
@@ -74,8 +75,8 @@ class Dataset:
 
     def resolve(self, key: Any) -> Hashable:
         """The name of the feature that `key` means: a label first, else a column's position."""
-        if isinstance(key, Hashable) and key in self.columns:
-            return key.item() if isinstance(key, np.generic) else key
+        if (group := self._group_names.get(key)) is not None:
+            return list(self._groups)[group]
         position = self._column_position(key, self.columns)
         for name, members in self._groups.items():
             if position in members:
@@ -98,8 +99,8 @@ class Dataset:
         return read_column(self.full, columns[0], name, categorical=columns[0] in self._categorical)
 
     def _column_position(self, key: Any, known: Iterable[Hashable]) -> int:
-        if isinstance(key, Hashable) and key in self._positions:
-            return self._positions[key]
+        if (position := self._positions.get(key)) is not None:
+            return position
         if isinstance(key, Integral) and not isinstance(key, bool):
             if 0 <= int(key) < len(self.labels):
                 return int(key)
@@ -112,17 +113,23 @@ class Dataset:
     def _column_positions(self, keys: Any) -> tuple[int, ...]:
         if keys is None:
             return ()
-        keys = list(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]
+        is_one = isinstance(keys, str) or self._positions.get(keys) is not None
+        keys = [keys] if is_one or not isinstance(keys, Iterable) else list(keys)
         if len(keys) == len(self.labels) and all(isinstance(k, bool | np.bool_) for k in keys):
             return tuple(np.flatnonzero(keys).tolist())
         return tuple(self._column_position(key, self.labels) for key in keys)
+
+    def _checked_groups(self, groups: Any) -> dict[Hashable, tuple[int, ...]]:
+        if not isinstance(groups, Mapping):
+            raise TypeError('groups must map names to columns, as in {"colour": ["red", "blue"]}.')
+        return {name: self._column_positions(members) for name, members in groups.items()}
 
     def _feature_columns(self) -> dict[Hashable, tuple[int, ...]]:
         group_of: dict[int, Hashable] = {}
         for name, members in self._groups.items():
             if not members:
                 raise ValueError(f"Group {name!r} has no columns.")
-            if name in self._positions and self._positions[name] not in members:
+            if self._positions.get(name) not in (None, *members):
                 raise ValueError(f"Group {name!r} has the name of another column of X.")
             for position in members:
                 if position in group_of:
@@ -137,7 +144,7 @@ class Dataset:
 def _checked_names(names: Iterable[Hashable] | None, table: Table) -> tuple[Hashable, ...]:
     if names is None:
         return table.labels
-    labels = tuple(name.item() if isinstance(name, np.generic) else name for name in names)
+    labels = tuple(map(plain_label, names))
     if isinstance(names, str) or len(labels) != len(table.labels):
         raise ValueError(
             f"feature_names must list one name for each of X's {len(table.labels)} columns."

@@ -1,4 +1,4 @@
-"""Data frames of any library that narwhals speaks: pandas, polars, pyarrow."""
+"""Data frames that narwhals speaks for us, such as those of polars and pyarrow."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from dice_widget.data.table import Ints, Swap, Table
+from dice_widget.data.table import NO_ROWS, Ints, Swap, Table
 
 
 class FrameTable(Table):
@@ -25,7 +25,7 @@ class FrameTable(Table):
         return 8 * len(self.labels)
 
     def _series(self, position: int) -> nw.Series[Any]:
-        return self.frame.get_column(self.frame.columns[position])
+        return self.frame.get_column(cast(str, self.labels[position]))
 
     def _gather(self, rows: Ints, swaps: Sequence[Swap]) -> nw.DataFrame[Any]:
         replacements = [
@@ -36,84 +36,53 @@ class FrameTable(Table):
         frame = self.frame[rows]
         return frame.with_columns(replacements) if replacements else frame
 
-    def _like(self, frame: nw.DataFrame[Any]) -> Table:
-        return FrameTable(frame)
-
-    def _cast(self, position: int, values: Any) -> nw.Series[Any]:
-        own = self._series(position)
-        cells = values.tolist() if isinstance(values, np.ndarray) else values
-        return nw.new_series(own.name, cells, backend=self.frame.implementation).cast(own.dtype)
-
     def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
-        # A gather of every row may hand back the frame itself.
-        return self._gather(rows, swaps).clone().to_native()
+        return self._gather(rows, swaps).to_native()
 
     def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Table:
-        return self._like(self._gather(rows, swaps))
+        return FrameTable(self._gather(rows, swaps))
 
-    def filled(self, position: int, values: Any) -> Table:
-        first_row = self.frame[np.zeros(len(values), dtype=np.intp)]
-        return self._like(first_row.with_columns(self._cast(position, values)))
-
-    def followed_by(self, other: Table) -> Table:
-        return self._like(nw.concat([self.frame, cast(FrameTable, other).frame]))
+    def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
+        own = self._series(position)
+        cells = _cast(values, own)
+        if len(copied):
+            cells = nw.concat([cells.to_frame(), own[copied].to_frame()]).get_column(own.name)
+        return FrameTable(self.frame[np.zeros(len(cells), dtype=np.intp)].with_columns(cells))
 
     def column(self, position: int) -> pd.Series:
         series = self._series(position)
         dtype = series.dtype
-        if dtype.is_integer():
+        if dtype.is_float() or dtype in (nw.Date, nw.Duration):
+            return pd.Series(series.to_numpy())
+        if dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
             present = series.fill_null(0).to_numpy()
             return pd.Series(pd.arrays.IntegerArray(present, series.is_null().to_numpy()))
-        if dtype.is_float():
-            return pd.Series(series.to_numpy())
-        if isinstance(dtype, nw.Datetime) and dtype.time_zone:
-            utc = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
-            return pd.Series(utc).dt.tz_localize("UTC").dt.tz_convert(dtype.time_zone)
-        if dtype in (nw.Datetime, nw.Date, nw.Duration):
-            return pd.Series(series.to_numpy())
-        # polars orders an Enum; its Categorical has no order of its own.
-        if dtype == nw.Enum or (dtype == nw.Categorical and self.frame.implementation.is_pyarrow()):
-            return pd.Series(
-                pd.Categorical(series.to_list(), series.cat.get_categories().to_list())
-            )
-        return pd.Series(series.to_list(), dtype=object)
+        if isinstance(dtype, nw.Datetime):
+            return _moments(series, dtype.time_zone)
+        cells = pd.Series(series.to_list(), dtype=object)
+        order = _level_order(series)
+        return cells if order is None else cells.astype(pd.CategoricalDtype(order))
 
 
-class PandasTable(FrameTable):
-    """pandas adds an index, labels of any type and dtypes that narwhals does not name.
+def _cast(values: Any, own: nw.Series[Any]) -> nw.Series[Any]:
+    cells = nw.new_series(own.name, values, backend=own.implementation)
+    if not own.implementation.is_pyarrow():
+        return cells.cast(own.dtype)
+    # Arrow has more types than narwhals tells apart.
+    exact = cells.to_native().cast(own.to_native().type)
+    return nw.from_native(exact, series_only=True).alias(own.name)
 
-    The frame is held under positional names, and gets its labels back when built.
-    """
 
-    def __init__(self, frame: nw.DataFrame[Any], columns: pd.Index) -> None:
-        super().__init__(frame)
-        self.columns = columns
-        self.labels = tuple(columns.tolist())
+def _moments(series: nw.Series[Any], time_zone: str | None) -> pd.Series:
+    # Both libraries hand numpy the moments in UTC.
+    moments = pd.Series(series.to_numpy())
+    return moments.dt.tz_localize("UTC").dt.tz_convert(time_zone) if time_zone else moments
 
-    @classmethod
-    def copy_of(cls, frame: pd.DataFrame) -> PandasTable:
-        copy = frame.copy()
-        copy.columns = pd.Index([str(position) for position in range(frame.shape[1])])
-        return cls(nw.from_native(copy), frame.columns.copy())
 
-    @property
-    def index(self) -> pd.Index:
-        return self.frame.to_native().index
-
-    def _like(self, frame: nw.DataFrame[Any]) -> Table:
-        return PandasTable(frame, self.columns)
-
-    def _cast(self, position: int, values: Any) -> nw.Series[Any]:
-        own = self.column(position)
-        return nw.from_native(pd.Series(values, dtype=own.dtype, name=own.name), series_only=True)
-
-    def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
-        frame = self._gather(rows, swaps).to_native()
-        frame.columns = self.columns.copy()
-        # Repeated labels break joins inside a model, so only an index that can carry data stays.
-        if type(frame.index) in (pd.Index, pd.RangeIndex) and frame.index.name is None:
-            frame.index = pd.RangeIndex(len(frame))
-        return frame
-
-    def column(self, position: int) -> pd.Series:
-        return self._series(position).to_native()
+def _level_order(series: nw.Series[Any]) -> list[Any] | None:
+    """A polars Categorical has no order of its own: its codes depend on what else was loaded."""
+    if isinstance(series.dtype, nw.Enum):
+        return list(series.dtype.categories)
+    if series.dtype == nw.Categorical and series.implementation.is_pyarrow():
+        return series.to_native().unify_dictionaries().chunk(0).dictionary.drop_null().to_pylist()
+    return None

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from dice_widget.data.feature import Feature
+from dice_widget.data.points import MAX_POINTS, given_points, points_at
 from dice_widget.data.spacing import default_positions, nearest_index
-from dice_widget.data.table import Floats, Ints, Swap, Sweep, Table
+from dice_widget.data.table import Floats, Ints, Sweep, Table
 
-MAX_POINTS = 10_000
 #: Up to this many levels all fit on an axis. Of more, the commonest `_LEVELS_KEPT` are shown.
 _LEVELS_LEGIBLE = 60
 _LEVELS_KEPT = 30
@@ -55,9 +53,11 @@ class Grid:
     @property
     def is_discrete(self) -> bool:
         """Whether the feature takes no values between the points, and those are few."""
-        return self.feature.is_category or (
-            len(self) <= _FEW_VALUES and len(self.feature.distinct[0]) <= len(self) + 2
-        )
+        if self.feature.is_category or len(self) > _FEW_VALUES:
+            return self.feature.is_category
+        distinct = self.feature.distinct[0]
+        first = np.searchsorted(distinct, self.settings[0])
+        return np.array_equal(distinct[first : first + len(self)], self.settings)
 
     @cached_property
     def x(self) -> Floats:
@@ -66,14 +66,17 @@ class Grid:
 
     @cached_property
     def values(self) -> np.ndarray:
-        """The grid in the user's own terms."""
+        """The grid in the user's own terms: exactly what the model gets."""
         feature = self.feature
-        if feature.kind == "number":
+        if feature.is_category:
+            levels = [feature.value(setting) for setting in self.settings]
+            is_numeric = set(map(type, levels)) in ({bool}, {int}, {float})
+            values = np.array(levels) if is_numeric else np.fromiter(levels, dtype=object)
+        elif feature.dtype is not None:
             values = self.settings.astype(feature.dtype)
-        elif feature.is_category or feature.time_zone:
-            values = np.fromiter(map(feature.value, self.settings), dtype=object)
         else:
-            values = pd.Series(map(feature.value, self.settings)).to_numpy()
+            cells = self.sweep.points.column(feature.columns[0])
+            values = cells.iloc[: len(self)].to_numpy(copy=True)
         values.flags.writeable = False
         return values
 
@@ -111,7 +114,7 @@ class Grid:
                 raise ValueError(f"between={between!r} names a level that is not on the grid.")
             inside = np.flatnonzero(np.isin(self.settings, ends))
         else:
-            slack = 1e-9 * np.ptp(self.x)
+            slack = 1e-6 * np.ptp(self.x)  # 0.3 means the float32 nearest to it too
             inside = np.flatnonzero((self.x >= ends[0] - slack) & (self.x <= ends[1] + slack))
         if len(inside) < (1 if self.feature.is_category else 2):
             raise ValueError(
@@ -133,19 +136,21 @@ def make_grid(
     if len(feature.distinct[0]) < 2 and (values is None or feature.is_category):
         state = "all missing" if feature.levels == (None,) else "constant"
         raise ValueError(f"{feature.name!r} is {state}, so it has nothing to vary.")
-    note = ""
     if values is not None:
-        settings, values = _given_settings(feature, values)
-    elif feature.is_category:
-        settings, note = _commonest_levels(feature)
+        (settings, points), note = given_points(table, feature, values), ""
     else:
-        settings, note = default_positions(feature, resolution, percentiles)
+        settings, note = (
+            _commonest_levels(feature)
+            if feature.is_category
+            else default_positions(feature, resolution, percentiles)
+        )
+        points = points_at(table, feature, settings)
     if len(settings) < 2:
         raise ValueError(
             f"The grid of {feature.name!r} needs two distinct values. "
             "Give more in grid, or widen percentiles."
         )
-    return Grid(feature, settings, _sweep(table, feature, settings, values), note)
+    return Grid(feature, settings, Sweep(points, feature.columns), note)
 
 
 def checked_resolution(resolution: Any) -> int:
@@ -173,55 +178,6 @@ def _commonest_levels(feature: Feature) -> tuple[Floats, str]:
     if len(codes) <= _LEVELS_LEGIBLE:
         return codes, ""
     kept = np.sort(np.argsort(-counts, kind="stable")[:_LEVELS_KEPT])
+    if feature.levels[-1] is None:
+        kept = np.union1d(kept, [len(codes) - 1])  # "missing" is shown however rare it is
     return codes[kept], f"the {_LEVELS_KEPT} most frequent of {len(codes):,} levels"
-
-
-def _given_settings(feature: Feature, values: Any) -> tuple[Floats, list[Any]]:
-    """The distinct settings of a user's grid, with the value that each came from."""
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise ValueError(f"grid must list values of {feature.name!r}; see also grid_resolution.")
-    values = list(islice(values, MAX_POINTS + 1))
-    if len(values) > MAX_POINTS:
-        raise ValueError(f"grid may have at most {MAX_POINTS:,} values.")
-    settings = np.array([feature.position(value) for value in values], dtype=np.float64)
-    if not np.isfinite(settings).all():
-        raise ValueError("grid must hold finite values. The curves add a point for missing ones.")
-    if feature.dtype is not None:
-        with np.errstate(all="ignore"):
-            cast = settings.astype(feature.dtype).astype(np.float64)
-        if not np.isfinite(cast).all() or (feature.dtype.kind != "f" and (cast != settings).any()):
-            raise ValueError(
-                f"grid holds values that {feature.name!r}, of {feature.dtype}, cannot."
-            )
-        settings = cast
-    first = np.unique(settings, return_index=True)[1]
-    if feature.is_category:
-        first.sort()
-    return settings[first], [values[index] for index in first]
-
-
-def _sweep(table: Table, feature: Feature, settings: Floats, given: list[Any] | None) -> Sweep:
-    missing = np.flatnonzero(np.isnan(feature.values))[:1]
-    if feature.is_category or (feature.dtype is None and given is None):
-        # Copying cells from rows that hold them keeps any dtype exactly.
-        donor, donor_rows = table, feature.rows_holding(settings)
-    else:
-        cells = _cells(feature, settings, given or [])
-        donor, donor_rows = table.filled(feature.columns[0], cells), np.arange(len(settings))
-        if not len(missing):
-            return Sweep(donor, feature.columns)
-    first_row = np.zeros(len(settings), dtype=np.intp)
-    points = table.take(first_row, [Swap(donor, feature.columns, donor_rows)])
-    if len(missing):
-        points = points.followed_by(
-            table.take(first_row[:1], [Swap(table, feature.columns, missing)])
-        )
-    return Sweep(points, feature.columns)
-
-
-def _cells(feature: Feature, settings: Floats, given: list[Any]) -> Any:
-    if feature.dtype is not None:
-        return settings.astype(feature.dtype)
-    if feature.kind == "number":
-        return given
-    return [feature.parse_time(value) for value in given]

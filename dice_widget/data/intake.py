@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from dice_widget.data.arrays import ArrayTable, ListTable, SparseTable
-from dice_widget.data.frames import FrameTable, PandasTable
+from dice_widget.data.arrays import ArrayTable, ListTable, RecordTable, SparseTable
+from dice_widget.data.frames import FrameTable
+from dice_widget.data.pandas_frames import PandasTable
 from dice_widget.data.table import Table
 
 
@@ -34,23 +35,35 @@ def refuse_repeats(labels: Iterable[Hashable], source: str) -> None:
 
 def _copy(X: Any) -> Table:
     if isinstance(X, pd.DataFrame):
-        return PandasTable.copy_of(X)
+        return PandasTable(X.copy().set_flags(allows_duplicate_labels=True))
     if sparse.issparse(X):
-        return SparseTable(_two_dimensional(X).tocsr(copy=True), type(X))
+        matrix = _two_dimensional(X).tocsr(copy=True)
+        # A stack of rows has as many diagonals as rows, so that format would be dense.
+        return SparseTable(matrix, type(matrix if X.format == "dia" else X))
     if isinstance(X, np.ndarray):
-        return ArrayTable(np.array(_two_dimensional(X), order="C"))
+        return _copy_array(X)
     if isinstance(X, list | tuple):
         return ListTable(_two_dimensional(np.array(X or np.empty((0, 0)), dtype=object)))
     refuse_repeats(getattr(X, "column_names", ()), "X")
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.DataFrame):
-        return FrameTable(frame.clone())
+        # A clone would go on sharing memory with any numpy arrays that the frame was made from.
+        return FrameTable(frame[np.arange(len(frame))] if len(frame) else frame)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("X is a lazy frame. Collect it first.")
+    hint = " For one column, use X.to_frame()." if hasattr(X, "to_frame") else ""
     raise TypeError(
         "X must be a table of rows and columns (a data frame, a 2-D array, a list of rows or a "
-        f"sparse matrix), not {type(X).__name__}."
+        f"sparse matrix), not {type(X).__name__}.{hint}"
     )
+
+
+def _copy_array(X: np.ndarray) -> Table:
+    if X.dtype.names and X.ndim == 1:
+        return RecordTable(X.copy(), X.dtype.names)
+    if np.ma.is_masked(X):
+        raise ValueError("X has masked cells. Fill them first, as with X.filled(np.nan).")
+    return ArrayTable(np.array(_two_dimensional(X), order="C"))
 
 
 def _two_dimensional(X: Any) -> Any:

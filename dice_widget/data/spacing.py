@@ -5,65 +5,102 @@ from __future__ import annotations
 import numpy as np
 
 from dice_widget.data.feature import Feature
-from dice_widget.data.table import Floats
+from dice_widget.data.table import Floats, Ints
 
-#: A value this many spans beyond the percentile range would flatten the axis.
+#: A value this many spans beyond the bulk of the others would flatten the axis,
 _OUTLIER_SPANS = 5
+#: unless it is within this many of their steps, as in the tail of a count.
+_OUTLIER_STEPS = 25
+#: Far values that fill more of the rows than this are no outliers.
+_OUTLIER_SHARE = 0.25
 #: With this many values a feature keeps its even grid, so a finer one draws the same picture.
 _CONTINUOUS_FROM = 200
 
+Percentiles = tuple[float, float]
+
 
 def default_positions(
-    feature: Feature, resolution: int, percentiles: tuple[float, float]
+    feature: Feature, resolution: int, percentiles: Percentiles
 ) -> tuple[Floats, str]:
     """Ascending positions, and a note on any values that were left off."""
     distinct, counts = feature.distinct
-    values = feature.values[np.isfinite(feature.values)]
-    commonest = distinct[counts.argmax()]
     if len(distinct) < min(resolution, _CONTINUOUS_FROM) or len(distinct) == 2:
-        return _without_outliers(distinct, values, commonest, percentiles)
+        near = _near_rows(distinct, counts, percentiles)
+        return distinct[near], _left_off(near)
 
-    low, high = _quantiles(values, percentiles)
-    share_of_distinct = np.mean((distinct >= low) & (distinct <= high))
-    swamped = counts.max() > len(values) / 2 and share_of_distinct < np.ptp(percentiles) / 4
-    if swamped or low == high:
-        # One value fills the percentile range, so spread the points over the others.
-        shares = np.linspace(*percentiles, resolution - 1)
-        return np.union1d(np.quantile(distinct, shares, method="nearest"), [commonest]), ""
-    even = np.linspace(low, high, resolution)
-    if feature.dtype is None:
-        return np.unique(distinct[nearest_index(distinct, even)]), ""
-    rounded = even if feature.dtype.kind == "f" else even.round()
-    return np.unique(rounded.astype(feature.dtype)).astype(np.float64), ""
+    low, high = _quantiles(distinct, counts, percentiles)
+    bulk = _inner_range(distinct, np.ones_like(counts), percentiles)
+    if high - low <= (2 * _OUTLIER_SPANS + 1) * (bulk[1] - bulk[0]) or bulk[0] >= bulk[1]:
+        return _spread(feature, distinct, counts, resolution, percentiles), ""
+    # A code such as -999 is common enough to reach the percentiles, and squeezes all the rest.
+    near = _within_reach(distinct, *bulk)
+    if counts[~near].sum() > _OUTLIER_SHARE * counts.sum():
+        return _by_rank(distinct, counts, resolution, percentiles), ""
+    return _spread(feature, distinct[near], counts[near], resolution, percentiles), _left_off(near)
 
 
 def nearest_index(ascending: Floats, values: Floats) -> np.ndarray:
     return np.searchsorted(ascending[:-1] / 2 + ascending[1:] / 2, values)
 
 
-def _quantiles(values: Floats, percentiles: tuple[float, float]) -> Floats:
+def _spread(
+    feature: Feature, distinct: Floats, counts: Ints, resolution: int, percentiles: Percentiles
+) -> Floats:
+    low, high = _quantiles(distinct, counts, percentiles)
+    share_of_distinct = np.mean((distinct >= low) & (distinct <= high))
+    is_swamped = counts.max() > counts.sum() / 2
+    if low == high or (is_swamped and share_of_distinct < (percentiles[1] - percentiles[0]) / 4):
+        return _by_rank(distinct, counts, resolution, percentiles)
+    even = np.linspace(low, high, resolution)
+    if feature.dtype is None:
+        return np.unique(distinct[nearest_index(distinct, even)])
+    rounded = even if feature.dtype.kind == "f" else even.round()
+    return np.unique(rounded.astype(feature.dtype)).astype(np.float64)
+
+
+def _by_rank(distinct: Floats, counts: Ints, resolution: int, percentiles: Percentiles) -> Floats:
+    """The commonest value, and points spread evenly over the ranks of the others."""
+    commonest = counts.argmax()
+    others = np.delete(distinct, commonest)
+    ranks = np.linspace(*percentiles, resolution - 1) * (len(others) - 1)
+    return np.union1d(others[ranks.round().astype(np.intp)], [distinct[commonest]])
+
+
+def _at_ranks(distinct: Floats, counts: Ints, ranks: Floats) -> Floats:
+    return distinct[np.searchsorted(np.cumsum(counts), ranks, side="right")]
+
+
+def _quantiles(distinct: Floats, counts: Ints, percentiles: Percentiles) -> Floats:
     """Cunnane's quantiles, so that the grid is the one that scikit-learn draws."""
-    n, shares = len(values), np.array(percentiles)
-    return np.quantile(values, np.clip((shares * (n + 0.2) - 0.6) / (n - 1), 0, 1))
+    n_rows = counts.sum()
+    ranks = np.clip(np.array(percentiles) * (n_rows + 0.2) - 0.6, 0, n_rows - 1)
+    below, above = _at_ranks(distinct, counts, np.array([np.floor(ranks), np.ceil(ranks)]))
+    return below + (ranks % 1) * (above - below)
 
 
-def _without_outliers(
-    distinct: Floats, values: Floats, commonest: float, percentiles: tuple[float, float]
-) -> tuple[Floats, str]:
-    low, high = _inner_range(values, percentiles)
-    if low >= high:
-        others = _inner_range(values[values != commonest], percentiles)
-        low, high = min(commonest, *others), max(commonest, *others)
-    reach = _OUTLIER_SPANS * (high - low)
-    kept = distinct[(distinct >= low - reach) & (distinct <= high + reach)]
-    dropped = len(distinct) - len(kept)
-    plural = "s" if dropped > 1 else ""
-    return kept, f"{dropped} far outlying value{plural} left off the axis" if dropped else ""
-
-
-def _inner_range(values: Floats, percentiles: tuple[float, float]) -> tuple[float, float]:
+def _inner_range(distinct: Floats, counts: Ints, percentiles: Percentiles) -> Floats:
     """Quantiles rounded inward to observed values, so that no outlier leaks into them."""
-    return (
-        float(np.quantile(values, percentiles[0], method="higher")),
-        float(np.quantile(values, percentiles[1], method="lower")),
-    )
+    low, high = np.array(percentiles) * (counts.sum() - 1)
+    return _at_ranks(distinct, counts, np.array([np.ceil(low), np.floor(high)]))
+
+
+def _near_rows(distinct: Floats, counts: Ints, percentiles: Percentiles) -> np.ndarray:
+    """Which of a few distinct values lie near those of most rows."""
+    ends = _inner_range(distinct, counts, percentiles)
+    if ends[0] >= ends[1]:
+        others = np.arange(len(counts)) != counts.argmax()
+        ends = np.append(
+            distinct[~others], _inner_range(distinct[others], counts[others], percentiles)
+        )
+    return _within_reach(distinct, ends.min(), ends.max())
+
+
+def _within_reach(distinct: Floats, low: float, high: float) -> np.ndarray:
+    step = (high - low) / (np.count_nonzero((distinct >= low) & (distinct <= high)) - 1)
+    reach = max(_OUTLIER_SPANS * (high - low), _OUTLIER_STEPS * step)
+    return (distinct >= low - reach) & (distinct <= high + reach)
+
+
+def _left_off(near: np.ndarray) -> str:
+    count = int(np.count_nonzero(~near))
+    return f"{count} far outlying value{'s' * (count > 1)} left off the axis" if count else ""

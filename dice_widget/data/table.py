@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
 
+NO_ROWS: Ints = np.empty(0, dtype=np.intp)
+
 
 class Swap(NamedTuple):
     """Fill `columns` from the `rows` of `donor`, a table with the same columns."""
@@ -67,15 +69,14 @@ class Table(ABC):
 
     @abstractmethod
     def column(self, position: int) -> pd.Series:
-        """One column, for reading only."""
+        """One column, for reading only, with text, times and categories in pandas' own dtypes."""
 
     @abstractmethod
-    def filled(self, position: int, values: Any) -> Table:
-        """The first row once per value, with the value cast into one column."""
+    def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
+        """The first row over and over, but for one column.
 
-    @abstractmethod
-    def followed_by(self, other: Table) -> Table:
-        """These rows, then those of a table with the same columns."""
+        That holds `values`, cast to its dtype, and then its own cells from the `copied` rows.
+        """
 
     @property
     def index(self) -> pd.Index:
@@ -96,10 +97,14 @@ class Table(ABC):
 
 
 def _varies(column: pd.Series) -> bool:
-    present = column.dropna()
-    if 0 < len(present) < len(column):
-        return True
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return bool(numbers_vary(column.to_numpy()))
     try:
-        return bool(present.nunique() > 1)
+        return bool(np.ptp(pd.factorize(column.array)[0]))
     except TypeError:  # cells that hold lists or arrays make no grid
         return False
+
+
+def numbers_vary(numbers: np.ndarray) -> Any:
+    """For each column of numbers, whether it holds more than one value. NaN counts as one."""
+    return (numbers != numbers[0]).any(axis=0) & ~np.isnan(numbers).all(axis=0)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dice_widget.models.reading import Unreadable, exact_type
-from dice_widget.models.scoring import unwrapped
+from dice_widget.models.wrappers import unwrapped
 
 _ELEMENTWISE = (
     None, np.abs, np.arcsinh, np.cbrt, np.cos, np.exp, np.expm1, np.log, np.log10, np.log1p,

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
-import pickle
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
+from scipy.special import expit
 
+from dice_widget.data.pandas_frames import renumbered
 from dice_widget.data.table import Table
-from dice_widget.models.outputs import as_matrix, outputs_of
-from dice_widget.models.schema import require_fitted, require_same_columns
-from dice_widget.models.scoring import library_of, scoring_of
+from dice_widget.models.outputs import (
+    are_probabilities,
+    as_matrix,
+    in_light_of,
+    n_rows_of,
+    outputs_of,
+)
+from dice_widget.models.probe import Probe
+from dice_widget.models.schema import columns_checked, require_fitted, require_same_columns
+from dice_widget.models.scoring import Method, Scoring, scoring_of
+from dice_widget.models.snapshot import private_copy
 
 Scale = Literal["response", "link"]
 
-_PROBE_ROWS = 4
+_PROBE_ROWS = 32
 
 
 class ModelError(ValueError):
@@ -37,19 +47,20 @@ class Model:
     def __init__(self, estimator: Any, table: Table) -> None:
         require_fitted(estimator)
         require_same_columns(estimator, table)
-        self.estimator = _private_copy(estimator)
-        self.scoring = scoring_of(self.estimator)
-        self._probe = table.take(np.arange(min(table.n_rows, _PROBE_ROWS)))
-        try:
-            predicted = self.scoring.response(self._probe.native())
-            matrix = as_matrix(predicted, self._probe.n_rows, self.estimator)
-        except Exception as error:
-            raise ModelError(f"The model cannot predict X: {explained(error)}") from error
-        self.outputs = outputs_of(self.estimator, predicted, matrix.shape[1], self.scoring.quantity)
-        self.epsilon = float(np.finfo(matrix.dtype).eps)
-        self._first_answer = matrix.copy() if self.estimator is estimator else None
-        if self._first_answer is not None and not self._answers_as_before():
-            self._first_answer = None  # a model that draws random numbers cannot be watched
+        self.estimator, runs_own_code = private_copy(estimator)
+        head = table.take(np.arange(min(table.n_rows, _PROBE_ROWS)))
+        self.scoring, predicted, answer = _tried(self.estimator, head)
+        if self.scoring.quantity == "prediction" and runs_own_code and are_probabilities(answer):
+            self.scoring = replace(self.scoring, quantity="probability")
+        self.outputs = outputs_of(self.scoring, predicted, answer.shape[1])
+        self.epsilon = float(np.finfo(answer.dtype).eps)
+        self.scoring = _with_checked_link(self.scoring, head, answer)
+        self._probe = Probe(self._response, head, answer) if runs_own_code else None
+        if self._probe and self._probe.needs_other_rows:
+            raise ModelError(
+                "The model's prediction for a row depends on the other rows that it is given, so "
+                "no row has a curve of its own. Fit any scaling, ranking or encoding beforehand."
+            )
 
     @property
     def has_raw_score(self) -> bool:
@@ -68,13 +79,14 @@ class Model:
         return f"{quantity} of {name}" if name else quantity
 
     def predict(self, X: Any, scale: Scale) -> np.ndarray:
-        """(rows, outputs) for a table in the user's container, which the model may overwrite.
+        """(rows, outputs) for a table from `Table.build`, which the model may overwrite.
 
         "link" is the model's own raw score, for a model that has one.
         """
         raw = self.scoring.raw if scale == "link" else None
-        n_rows = len(X) if isinstance(X, list) else X.shape[0]
-        matrix = as_matrix((raw or self.scoring.response)(X), n_rows, self.estimator)
+        if not (self._probe and self._probe.needs_labels):
+            X = renumbered(X)
+        matrix = _matrix(raw or self.scoring.response, X)
         if matrix.shape[1] == 1 and self.outputs.are_classes and len(self.outputs) == 2:
             is_probability = raw is None and self.scoring.quantity == "probability"
             return np.hstack([1 - matrix if is_probability else -matrix, matrix])
@@ -86,29 +98,49 @@ class Model:
         return matrix
 
     def require_unchanged(self) -> None:
-        """Refuse to go on with a model that was refitted and could not be copied beforehand."""
-        if self._first_answer is not None and not self._answers_as_before():
+        """Refuse to go on if the model, or code that its copy shares, now answers otherwise."""
+        if self._probe and self._probe.has_changed():
             raise ModelError("The model has changed since it was given. Call refresh() to use it.")
 
-    def _answers_as_before(self) -> bool:
-        assert self._first_answer is not None
-        predicted = self.scoring.response(self._probe.native())
-        now = as_matrix(predicted, self._probe.n_rows, self.estimator)
-        return now.shape == self._first_answer.shape and np.allclose(
-            now, self._first_answer, rtol=1e3 * self.epsilon, atol=0, equal_nan=True
-        )
+    def _response(self, X: Any) -> np.ndarray:
+        return _matrix(self.scoring.response, X)
 
 
 def explained(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def _private_copy(estimator: Any) -> Any:
-    """Copy what `fit` could change under us. Other objects may be huge, or hold live state."""
-    if library_of(estimator) not in ("sklearn", "xgboost", "lightgbm", "catboost"):
-        return estimator
+def _matrix(method: Method, X: Any) -> np.ndarray:
+    n_rows = n_rows_of(X)  # first, as the model may drop rows in place
+    with columns_checked():
+        return as_matrix(method(X), n_rows)
+
+
+def _tried(estimator: Any, head: Table) -> tuple[Scoring, Any, np.ndarray]:
+    """How to score the estimator, and its answer for some rows: as given, and as a matrix."""
+    first_guess = scoring_of(estimator)
     try:
-        # Unlike deepcopy, pickling keeps a LightGBM booster's best iteration.
-        return pickle.loads(pickle.dumps(estimator, pickle.HIGHEST_PROTOCOL))
-    except (pickle.PicklingError, AttributeError, TypeError):  # a step holds a lambda, say
-        return estimator
+        with columns_checked():
+            predicted = first_guess.response(head.native())
+            scoring = in_light_of(first_guess, predicted, head.n_rows)
+            if scoring.response is not first_guess.response:
+                predicted = scoring.response(head.native())
+        return scoring, predicted, as_matrix(predicted, head.n_rows)
+    except Exception as error:
+        require_fitted(estimator, has_failed=True)
+        raise ModelError(f"The model cannot predict X: {explained(error)}") from error
+
+
+def _with_checked_link(scoring: Scoring, head: Table, answer: np.ndarray) -> Scoring:
+    """Call raw scores log-odds only where they are, and drop those that a subclass has broken."""
+    if scoring.raw is None:
+        return scoring
+    try:
+        raw = _matrix(scoring.raw, head.native())
+    except Exception:
+        raw = np.empty((0, 0))
+    response = answer[:, 1:] if (answer.shape[1], raw.shape[1]) == (2, 1) else answer
+    if raw.shape != response.shape:
+        return replace(scoring, raw=None, raw_quantity="log-odds")
+    is_log_odds = scoring.quantity == "probability" and np.allclose(expit(raw), response, atol=1e-6)
+    return replace(scoring, raw_quantity="log-odds") if is_log_odds else scoring

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from dice_widget.models.scoring import final_step
+from dice_widget.data.labels import Lookup, plain_label
+from dice_widget.models.scoring import Method, Scoring
 
 
 @dataclass(frozen=True)
@@ -35,74 +37,109 @@ class Outputs:
         """The column for `target`. By default the second of two classes, else the first column."""
         if target is None:
             return int(self.are_classes and len(self) == 2)
-        if np.ndim(target) == 0 or isinstance(target, tuple):
-            for index, label in enumerate(self.labels):
-                if label == target:
-                    return index
+        if (index := Lookup(self.labels).get(target)) is not None:
+            return index
         noun = "classes" if self.are_classes else "outputs"
         listed = ", ".join(map(repr, self.labels))
         raise ValueError(f"Unknown target {target!r}. The model's {noun} are {listed}.")
 
 
-def as_matrix(predicted: Any, n_rows: int, estimator: Any) -> np.ndarray:
+def as_matrix(predicted: Any, n_rows: int) -> np.ndarray:
     """Predictions as (rows, outputs), of the float type that the model gave."""
-    if isinstance(predicted, list) and _label_sets(estimator):
-        # One matrix of probabilities per label. Of two classes the second says it all.
+    if _is_per_target(predicted):
+        # Of two classes the second says it all.
         predicted = np.hstack([p[:, 1:] if p.shape[1] == 2 else p for p in predicted])
+    matrix = _by_row(predicted, n_rows)
+    if matrix.dtype.kind not in "biufO" or isinstance(matrix.flat[0], str):
+        raise ValueError(
+            f"it returned labels such as {plain_label(matrix.flat[0])!r}, and curves need "
+            "numbers, such as probabilities"
+        )
+    return matrix if matrix.dtype.kind == "f" else matrix.astype(np.float64)
+
+
+def _by_row(predicted: Any, n_rows: int) -> np.ndarray:
     matrix = np.asarray(predicted.toarray() if hasattr(predicted, "toarray") else predicted)
+    if n_rows == 1 and matrix.ndim < 2:  # many models squeeze a single row
+        matrix = matrix.reshape(1, -1)
     if matrix.ndim not in (1, 2) or len(matrix) != n_rows or not matrix.size:
         raise ValueError(f"it returned the wrong shape: {matrix.shape} for {n_rows} rows")
-    if matrix.dtype.kind in "US" or isinstance(matrix.flat[0], str):
-        raise ValueError("it returned text labels, and curves need numbers, such as probabilities")
-    if matrix.dtype.kind != "f":
-        matrix = matrix.astype(np.float64)
     return matrix.reshape(n_rows, -1)
 
 
-def outputs_of(estimator: Any, predicted: Any, width: int, quantity: str) -> Outputs:
+def _is_per_target(predicted: Any) -> bool:
+    """A classifier of several targets gives a list with one matrix for each."""
+    return isinstance(predicted, list) and bool(predicted) and np.ndim(predicted[0]) == 2
+
+
+def in_light_of(scoring: Scoring, predicted: Any, n_rows: int) -> Scoring:
+    """Correct `scoring` where a plain prediction turns out to be labels or probabilities."""
+    if scoring.quantity != "prediction" or _is_per_target(predicted):
+        return scoring
+    matrix = _by_row(predicted, n_rows)
+    classes = scoring.classes
+    if scoring.is_multi_label and len(classes) == 1:
+        classes = ((0, 1),) * matrix.shape[1]
+    if len(classes) == matrix.shape[1] and all(map(_are_among, matrix.T, classes)):
+        response = partial(_indicators, scoring.response, classes)
+        return replace(scoring, response=response, quantity="predicted share", classes=classes)
+    return replace(scoring, classes=())
+
+
+def _are_among(labels: np.ndarray, classes: tuple[Any, ...]) -> bool:
+    return set(labels.tolist()) <= set(classes)
+
+
+def _indicators(predict: Method, classes: tuple[tuple[Any, ...], ...], X: Any) -> list[Any]:
+    """1 for the predicted class, else 0. Labels have no mean, but these average to shares."""
+    labels = _by_row(predict(X), n_rows_of(X))
+    per_target: Any = [
+        labels[:, [target]] == np.array(own, dtype=object) for target, own in enumerate(classes)
+    ]
+    return per_target if len(per_target) > 1 else per_target[0]
+
+
+def n_rows_of(X: Any) -> int:
+    return len(X) if isinstance(X, list) else int(X.shape[0])
+
+
+def are_probabilities(matrix: np.ndarray) -> bool:
+    """Whether each row shares out 1 among several columns."""
+    return matrix.shape[1] > 1 and matrix.min() >= 0 and np.allclose(matrix.sum(axis=1), 1)
+
+
+def outputs_of(scoring: Scoring, predicted: Any, width: int) -> Outputs:
     """Name the outputs, given one result of the model and its width as a matrix."""
-    if label_sets := isinstance(predicted, list) and _label_sets(estimator):
-        return _multi_label(label_sets)
-    classes = _classes(estimator) if quantity != "prediction" else []
-    is_pairwise = getattr(final_step(estimator), "decision_function_shape", "") == "ovo"
-    if is_pairwise and quantity != "probability" and len(classes) > 2:
+    if _is_per_target(predicted):
+        return _per_target(scoring.classes or [range(p.shape[1]) for p in predicted])
+    is_one_target = len(scoring.classes) == 1 and not scoring.is_multi_label
+    classes = tuple(map(plain_label, scoring.classes[0])) if is_one_target else ()
+    if scoring.is_pairwise:
         pairs = tuple(combinations(classes, 2))
         return Outputs(pairs, tuple(f"{first} against {second}" for first, second in pairs))
-    if not _is_multi_label(estimator) and (len(classes) == width or len(classes) == 2 == width + 1):
-        return Outputs(tuple(classes), tuple(map(str, classes)), are_classes=True)
+    if len(classes) == width or (len(classes), width) == (2, 1):
+        return Outputs(classes, tuple(map(_class_name, classes)), are_classes=True)
     if width == 1:
         return Outputs((0,), ("",))
+    are_classes = scoring.quantity == "probability" and not scoring.is_multi_label
     if hasattr(predicted, "columns"):
-        return Outputs(tuple(predicted.columns), tuple(map(str, predicted.columns)))
-    are_classes = quantity == "probability" and not _is_multi_label(estimator)
+        labels = tuple(getattr(predicted, "column_names", predicted.columns))
+        return Outputs(labels, tuple(map(str, labels)), are_classes)
     noun = "class" if are_classes else "output"
     return Outputs(tuple(range(width)), tuple(f"{noun} {k}" for k in range(width)), are_classes)
 
 
-def _classes(estimator: Any) -> list[Any]:
-    owner = getattr(estimator, "__self__", estimator)  # a bound predict_proba knows its classes
-    classes = getattr(owner, "classes_", None)
-    if classes is None or _label_sets(owner):
-        return []
-    return np.asarray(classes).tolist()
+def _class_name(label: Any) -> str:
+    """An axis that read "probability of 1" would seem to give a value."""
+    return label if isinstance(label, str) and label else f"class {label}".strip()
 
 
-def _label_sets(estimator: Any) -> list[Any]:
-    classes = getattr(getattr(estimator, "__self__", estimator), "classes_", None)
-    return classes if isinstance(classes, list) and classes and np.ndim(classes[0]) else []
-
-
-def _is_multi_label(estimator: Any) -> bool:
-    final = final_step(estimator)
-    binarizer = getattr(final, "label_binarizer_", None) or getattr(final, "_label_binarizer", None)
-    return bool(_label_sets(final)) or getattr(binarizer, "y_type_", "").startswith("multilabel")
-
-
-def _multi_label(label_sets: list[Any]) -> Outputs:
+def _per_target(classes_of_targets: Any) -> Outputs:
     labels: list[Any] = []
     names = []
-    for output, classes in enumerate(label_sets):
-        for label in classes.tolist()[len(classes) == 2 :]:
-            labels.append(output if len(classes) == 2 else (output, label))
+    for output, classes in enumerate(classes_of_targets):
+        is_binary = len(classes) == 2
+        for label in map(plain_label, classes[is_binary:]):
+            labels.append(output if is_binary else (output, label))
             names.append(f"output {output} = {label}")
     return Outputs(tuple(labels), tuple(names))

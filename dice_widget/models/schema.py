@@ -3,32 +3,109 @@
 from __future__ import annotations
 
 import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from dice_widget.data.table import Table
-from dice_widget.models.scoring import final_step, library_of, unwrapped
+from dice_widget.models.wrappers import KNOWN_LIBRARIES, final_step, library_of, owner_of, steps_of
 
 
-def require_fitted(estimator: Any) -> None:
-    if isinstance(estimator, type):
-        raise TypeError(f"model is the class {estimator.__name__}. Pass a fitted instance of it.")
-    final = final_step(estimator)
-    library = library_of(final)
-    if not hasattr(final, "fit") or library not in ("sklearn", "xgboost", "lightgbm", "catboost"):
-        return
+def require_fitted(model: Any, *, has_failed: bool = False) -> None:
+    """The user's own class may need no fitting, so it is suspected only once it has failed."""
+    if isinstance(model, type):
+        raise TypeError(f"model is the class {model.__name__}. Pass a fitted instance of it.")
+    final = final_step(owner_of(model))
+    is_checkable = has_failed or library_of(final) in KNOWN_LIBRARIES
+    if is_checkable and hasattr(final, "fit") and not _is_fitted(final):
+        from sklearn.exceptions import NotFittedError
+
+        raise NotFittedError(f"The {type(final).__name__} is not fitted yet. Call its fit first.")
+
+
+def _is_fitted(estimator: Any) -> bool:
+    if library_of(estimator) == "catboost":
+        return bool(estimator.is_fitted())
+    if not hasattr(estimator, "__sklearn_tags__"):
+        return True  # it follows no convention that would tell
     from sklearn.exceptions import NotFittedError
     from sklearn.utils.validation import check_is_fitted
 
-    message = f"The {type(final).__name__} is not fitted yet. Call its fit method first."
-    if library != "catboost":
-        check_is_fitted(final, msg=message + "%(name).0s")
-    elif not final.is_fitted():
-        raise NotFittedError(message)
+    try:
+        check_is_fitted(estimator)
+    except NotFittedError:
+        return False
+    return True
 
 
-def fitted_names(estimator: Any) -> list[str] | None:
+def fitted_names(model: Any) -> list[str] | None:
     """The names of the columns that the model was fitted on, if they had any."""
-    estimator = unwrapped(getattr(estimator, "__self__", estimator))
+    names = _stored_names(_first_step(model))
+    # Boosters number the columns of an array.
+    is_made_up = all(name in (f"Column_{at}", str(at)) for at, name in enumerate(names))
+    return None if is_made_up else names
+
+
+def require_same_columns(model: Any, table: Table) -> None:
+    """LightGBM, for one, reads columns by position and would answer a reordered X wrongly."""
+    first = _first_step(model)
+    stored, given = _stored_names(first), [str(label) for label in table.labels]
+    is_numbered = table.labels == tuple(range(len(given)))
+    # Each library joins the parts of a MultiIndex label in its own way.
+    has_names = table.named and not any(isinstance(label, tuple) for label in table.labels)
+    if has_names and (sorted(stored) == sorted(given) or (fitted_names(model) and not is_numbered)):
+        _require_same_names(stored, table, by_name=hasattr(first, "transformers_"))
+        return
+    width = len(stored) or _stored_width(first)
+    if width and width != len(given):
+        hint = f" Is the target among them? The last is {table.labels[-1]!r}."
+        raise ValueError(
+            f"X has {len(given)} columns, but the model was fitted on {width}."
+            + hint * (len(given) > width)
+        )
+
+
+@contextmanager
+def columns_checked() -> Iterator[None]:
+    """Keep scikit-learn from warning, at every batch, that only one side has column names."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X (does not have valid|has) feature names", UserWarning)
+        yield
+
+
+def _require_same_names(expected: list[str], table: Table, *, by_name: bool) -> None:
+    """A ColumnTransformer picks `by_name`: in any order, and it needs none that it drops."""
+    wanted, given = list(map(_spelling, expected)), list(map(_spelling, table.labels))
+    if extra := _lacking(table.labels, set(wanted)):
+        raise ValueError(
+            f"X has columns that the model was not fitted on: {extra[:10]}. "
+            "Drop them; the target column is a common one."
+        )
+    if by_name:
+        return
+    if absent := _lacking(expected, set(given)):
+        raise ValueError(f"X lacks columns that the model was fitted on: {absent[:10]}.")
+    if wanted != given:
+        raise ValueError(
+            f"X has the model's columns in another order. Put them as fitted: {expected[:20]}."
+        )
+
+
+def _lacking(labels: Any, spellings: set[str]) -> list[Any]:
+    return [label for label in labels if _spelling(label) not in spellings]
+
+
+def _spelling(label: Any) -> str:
+    """LightGBM stores names with underscores for spaces."""
+    return re.sub(r"\s", "_", str(label))
+
+
+def _first_step(model: Any) -> Any:
+    return steps_of(owner_of(model))[0]
+
+
+def _stored_names(estimator: Any) -> list[str]:
     library = library_of(estimator)
     if library == "lightgbm":
         names = getattr(estimator, "booster_", estimator).feature_name()
@@ -38,39 +115,10 @@ def fitted_names(estimator: Any) -> list[str] | None:
         names = estimator.feature_names
     else:
         names = getattr(estimator, "feature_names_in_", None)
-    if names is None:
-        return None
-    # Boosters number the columns of an array.
-    is_made_up = all(name in (f"Column_{at}", str(at)) for at, name in enumerate(names))
-    return None if is_made_up else [str(name) for name in names]
+    return [] if names is None else [str(name) for name in names]
 
 
-def require_same_columns(estimator: Any, table: Table) -> None:
-    """LightGBM, for one, reads columns by position and would answer a reordered X wrongly."""
-    expected = fitted_names(estimator)
-    if expected is None or not table.named or _selects_by_name(estimator):
-        return
-    # LightGBM stores names with underscores for spaces.
-    wanted = {re.sub(r"\s", "_", name): name for name in expected}
-    given = {re.sub(r"\s", "_", str(label)): label for label in table.labels}
-    if extra := [label for key, label in given.items() if key not in wanted]:
-        raise ValueError(
-            f"X has columns that the model was not fitted on: {extra[:10]}. "
-            "Drop them; the target column is a common one."
-        )
-    if absent := [name for key, name in wanted.items() if key not in given]:
-        raise ValueError(f"X lacks columns that the model was fitted on: {absent[:10]}.")
-    if list(wanted) != list(given):
-        raise ValueError(
-            f"X has the model's columns in another order. Put them as fitted: {expected[:20]}."
-        )
-
-
-def _selects_by_name(estimator: Any) -> bool:
-    """A ColumnTransformer finds its columns in any order, and may leave some unread."""
-    first = unwrapped(getattr(estimator, "__self__", estimator))
-    while hasattr(first, "steps"):
-        first = first.steps[0][1]
-    return library_of(first) not in ("lightgbm", "xgboost", "catboost") and (
-        hasattr(first, "transformers_") or library_of(first) != "sklearn"
-    )
+def _stored_width(estimator: Any) -> int | None:
+    if library_of(estimator) == "xgboost" and not hasattr(estimator, "fit"):
+        return int(estimator.num_features())
+    return getattr(estimator, "n_features_in_", None)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
+
+from dice_widget.models.wrappers import library_of, owner_of, steps_of
 
 Method = Callable[[Any], Any]
 
 _LOG_OBJECTIVES = ("poisson", "gamma", "tweedie", "survival:")
-_PROBABILITY_OBJECTIVES = (
-    "logistic", "softprob", "softmax", "binary", "multiclass", "cross_entropy", "logloss",
-    "crossentropy",
-)  # fmt: skip
+_PROBABILITY_OBJECTIVES = ("logistic", "multi:", "binary", "multiclass", "cross_entropy")
+_QUANTITY_OF_METHOD = {"predict_proba": "probability", "decision_function": "decision score"}
 
 
 @dataclass(frozen=True)
@@ -28,60 +29,32 @@ class Scoring:
         Gives what is explained by default, which `quantity` names.
     raw : callable or None
         Gives the model's own score before its link, which `raw_quantity` names.
+    classes : tuple of tuples
+        The class labels of each target. Empty for a regressor, or where they are not known.
+    is_multi_label : bool
+        Whether each column answers a question of its own, rather than standing for a class.
+    is_pairwise : bool
+        Whether each column sets one class against another.
     """
 
     response: Method
     quantity: str
     raw: Method | None = None
     raw_quantity: str = "log-odds"
+    classes: tuple[tuple[Any, ...], ...] = ()
+    is_multi_label: bool = False
+    is_pairwise: bool = False
 
 
-def library_of(estimator: Any) -> str:
-    """The top-level package of the estimator's class, or of a booster that it extends."""
-    packages = [base.__module__.partition(".")[0] for base in type(estimator).__mro__]
-    return next((p for p in packages if p in ("xgboost", "lightgbm", "catboost")), packages[0])
-
-
-def unwrapped(estimator: Any) -> Any:
-    """The estimator inside search and frozen wrappers, which only pass calls on."""
-    if library_of(estimator) == "sklearn":
-        if hasattr(estimator, "best_estimator_"):
-            return unwrapped(estimator.best_estimator_)
-        if type(estimator).__name__ == "FrozenEstimator":
-            return unwrapped(estimator.estimator)
-    return estimator
-
-
-def final_step(estimator: Any) -> Any:
-    estimator = unwrapped(estimator)
-    return final_step(estimator.steps[-1][1]) if _is_pipeline(estimator) else estimator
-
-
-def scoring_of(estimator: Any) -> Scoring:
-    library = library_of(estimator)
-    if library in ("xgboost", "lightgbm", "catboost"):
-        return {"xgboost": _xgboost, "lightgbm": _lightgbm, "catboost": _catboost}[library](
-            estimator
-        )
-    inner = unwrapped(estimator)
-    if inner is not estimator:
-        return scoring_of(inner)
-    if _is_pipeline(estimator):
-        return _pipeline(estimator)
-    return _generic(estimator)
-
-
-def _is_pipeline(estimator: Any) -> bool:
-    from sklearn.pipeline import Pipeline
-
-    return type(estimator) is Pipeline
-
-
-def _pipeline(pipeline: Any) -> Scoring:
-    last = scoring_of(pipeline.steps[-1][1])
-    steps = [step for _, step in pipeline.steps[:-1] if step not in (None, "passthrough")]
-    raw = last.raw and partial(_after, steps, last.raw)
-    return Scoring(partial(_after, steps, last.response), last.quantity, raw, last.raw_quantity)
+def scoring_of(model: Any) -> Scoring:
+    *steps, final = steps_of(model)
+    readers = {"xgboost": _xgboost, "lightgbm": _lightgbm, "catboost": _catboost}
+    scoring = readers.get(library_of(final), _generic)(final)
+    if not steps:
+        return scoring
+    # Pipeline's own methods do the same, but cannot reach a booster's raw scores.
+    raw = scoring.raw and partial(_after, steps, scoring.raw)
+    return replace(scoring, response=partial(_after, steps, scoring.response), raw=raw)
 
 
 def _after(steps: list[Any], method: Method, X: Any) -> Any:
@@ -90,34 +63,54 @@ def _after(steps: list[Any], method: Method, X: Any) -> Any:
     return method(X)
 
 
-def _generic(estimator: Any) -> Scoring:
-    decision = getattr(estimator, "decision_function", None)
-    if hasattr(estimator, "predict_proba"):
-        name = type(estimator).__name__
-        if getattr(estimator, "decision_function_shape", "") == "ovo":
-            decision = None  # one score for each pair of classes says nothing of one class
-        is_odds = "LogisticRegression" in name or "GradientBoosting" in name
-        is_binary = len(getattr(estimator, "classes_", ())) == 2
-        raw_quantity = "log-odds" if is_odds and is_binary else "decision score"
-        return Scoring(
-            estimator.predict_proba,
-            "probability",
-            decision,
-            raw_quantity if decision else "log-odds",
-        )
+def _classes_of(estimator: Any) -> tuple[tuple[Any, ...], ...]:
+    """A clusterer's numbers count as classes: they are no amounts either."""
+    classes = getattr(estimator, "classes_", None)
+    if classes is None and hasattr(estimator, "cluster_centers_"):
+        classes = range(len(estimator.cluster_centers_))
+    elif classes is None and hasattr(estimator, "subcluster_labels_"):
+        classes = np.unique(estimator.subcluster_labels_)
+    if classes is None or not len(classes):
+        return ()
+    return tuple(map(tuple, classes if np.ndim(next(iter(classes))) else [classes]))
+
+
+def _generic(model: Any) -> Scoring:
+    owner = steps_of(owner_of(model))[-1]
+    binarizer = getattr(owner, "label_binarizer_", getattr(owner, "_label_binarizer", None))
+    classes = _classes_of(owner)
+    is_multi_label = len(classes) > 1 or "multilabel" in getattr(binarizer, "y_type_", "")
+    is_pairwise = getattr(owner, "decision_function_shape", "") == "ovo" and len(classes[0]) > 2
+    scoring = _methods_of(model)
+    if is_pairwise and scoring.raw:  # a score for each pair of classes says nothing of one class
+        scoring = Scoring(scoring.response, scoring.quantity)
+    return replace(
+        scoring,
+        classes=classes,
+        is_multi_label=is_multi_label,
+        is_pairwise=is_pairwise and scoring.quantity == "decision score",
+    )
+
+
+def _methods_of(model: Any) -> Scoring:
+    decision = getattr(model, "decision_function", None)
+    if hasattr(model, "predict_proba"):
+        if decision is None:
+            return Scoring(model.predict_proba, "probability")
+        return Scoring(model.predict_proba, "probability", decision, "decision score")
     if decision is not None:
         return Scoring(decision, "decision score")
-    if hasattr(estimator, "score_samples") and not hasattr(estimator, "predict"):
-        return Scoring(estimator.score_samples, "score")
-    if hasattr(estimator, "predict"):
-        return _regressor(estimator)
-    if callable(estimator):
-        is_probability = getattr(estimator, "__name__", "") == "predict_proba"
-        return Scoring(estimator, "probability" if is_probability else "prediction")
-    hint = " Fit it with novelty=True." if type(estimator).__name__ == "LocalOutlierFactor" else ""
+    if hasattr(model, "predict"):
+        return _regressor(model)
+    if hasattr(model, "score_samples"):
+        return Scoring(model.score_samples, "score")
+    if callable(model):
+        return Scoring(model, _QUANTITY_OF_METHOD.get(getattr(model, "__name__", ""), "prediction"))
+    needs = {"novelty": True, "refit": True}.items()
+    hints = [f" Fit it with {name}=True." for name, on in needs if not getattr(model, name, on)]
     raise TypeError(
         "model must be a fitted estimator, an object with a predict method or a function, "
-        f"and {type(estimator).__name__} is none of these.{hint}"
+        f"and {type(model).__name__} is none of these.{''.join(hints)}"
     )
 
 
@@ -125,66 +118,76 @@ def _regressor(estimator: Any) -> Scoring:
     """scikit-learn's Poisson, gamma and Tweedie models predict the exponential of a score."""
     loss = getattr(estimator, "_base_loss", None) or getattr(estimator, "_loss", None)
     if type(getattr(loss, "link", None)).__name__ == "LogLink":
-        return Scoring(
-            estimator.predict, "prediction", partial(_log, estimator.predict), "log mean"
-        )
+        log_mean = partial(_then, estimator.predict, np.log)
+        return Scoring(estimator.predict, "prediction", log_mean, "log mean")
     return Scoring(estimator.predict, "prediction")
 
 
-def _log(predict: Method, X: Any) -> Any:
-    return np.log(predict(X))
+def _then(first: Method, second: Method, X: Any) -> Any:
+    return second(first(X))
 
 
-def _boosted(response: Method, raw: Method, objective: str, classifies: bool) -> Scoring:
-    objective = objective.lower()
+def _boosted(estimator: Any, response: Method, raw: Method, objective: str) -> Scoring:
+    classes = _classes_of(estimator) if hasattr(estimator, "fit") else ()
+    if not classes and objective.startswith("binary"):
+        classes = ((0, 1),)
     if any(name in objective for name in ("hinge", "logitraw")):
-        return Scoring(raw, "decision score")
-    if classifies or any(name in objective for name in _PROBABILITY_OBJECTIVES):
-        return Scoring(
-            response, "probability", raw, "raw score" if "multi" in objective else "log-odds"
-        )
+        return Scoring(raw, "decision score", classes=classes)
+    if classes or any(name in objective for name in _PROBABILITY_OBJECTIVES):
+        return Scoring(response, "probability", raw, "raw score", classes)
     if any(name in objective for name in _LOG_OBJECTIVES):
-        return Scoring(response, "prediction", raw, "log mean")
+        link = "log prediction" if "survival" in objective else "log mean"
+        return Scoring(response, "prediction", raw, link)
     return Scoring(response, "prediction")
 
 
 def _xgboost(estimator: Any) -> Scoring:
     is_native = not hasattr(estimator, "get_booster")
     booster = estimator if is_native else estimator.get_booster()
-    objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
+    learner = json.loads(booster.save_config())["learner"]
+    objective = learner["objective"]["name"]
     predict = partial(_xgboost_native, booster) if is_native else estimator.predict
     raw = partial(predict, output_margin=True)
     response = getattr(estimator, "predict_proba", predict)
     if is_native and objective == "multi:softmax":  # its predict gives class numbers
-        return Scoring(raw, "decision score")
-    return _boosted(response, raw, objective, hasattr(estimator, "predict_proba"))
+        response = partial(_then, raw, partial(softmax, axis=1))
+    n_targets = int(learner["learner_model_param"].get("num_target", 1))
+    return replace(_boosted(estimator, response, raw, objective), is_multi_label=n_targets > 1)
 
 
 def _xgboost_native(booster: Any, X: Any, output_margin: bool = False) -> Any:
     from xgboost import DMatrix
 
-    matrix = DMatrix(X, enable_categorical=True)
-    # An array has no names to check against the booster's.
-    checked = matrix.feature_names is not None
-    return booster.predict(matrix, output_margin=output_margin, validate_features=checked)
+    matrix = DMatrix(np.array(X) if isinstance(X, list) else X, enable_categorical=True)
+    # The columns were checked beforehand, and an array has no names to check.
+    return booster.predict(matrix, output_margin=output_margin, validate_features=False)
 
 
 def _lightgbm(estimator: Any) -> Scoring:
     booster = getattr(estimator, "booster_", estimator)
-    objective = str(booster.params.get("objective", ""))
+    # The parameters may spell the objective in many ways, but the saved model has only one.
+    header = booster.model_to_string(num_iteration=1).partition("\nfeature_names=")[0]
+    objective = header.partition("\nobjective=")[2].partition("\n")[0]
     raw = partial(estimator.predict, raw_score=True)
-    if objective in ("custom", "none"):
-        return Scoring(raw, "raw score")
+    if objective in ("", "custom") and hasattr(estimator, "predict_proba"):
+        return Scoring(raw, "raw score", classes=_classes_of(estimator))
+    if objective == "cross_entropy_lambda":  # it predicts an intensity, which may exceed 1
+        objective = ""
     response = getattr(estimator, "predict_proba", estimator.predict)
-    return _boosted(response, raw, objective, hasattr(estimator, "predict_proba"))
+    return _boosted(estimator, response, raw, objective)
 
 
 def _catboost(estimator: Any) -> Scoring:
-    objective = str(estimator.get_all_params().get("loss_function", ""))
+    objective = str(estimator.get_all_params().get("loss_function", "")).lower()
     raw = partial(estimator.predict, prediction_type="RawFormulaVal")
-    if len(estimator.classes_):
+    if objective.endswith(("logloss", "crossentropy")) or _classes_of(estimator):
         probability = partial(estimator.predict, prediction_type="Probability")
-        return _boosted(probability, raw, objective, classifies=True)
-    if type(estimator).__name__ == "CatBoost" or objective.startswith("Multi"):
-        return Scoring(estimator.predict, "prediction")
-    return _boosted(estimator.predict, raw, objective, classifies=False)
+        response = getattr(estimator, "predict_proba", probability)
+        return replace(
+            _boosted(estimator, response, raw, "binary"),
+            is_multi_label=objective in ("multilogloss", "multicrossentropy"),
+        )
+    scoring = _boosted(estimator, estimator.predict, raw, objective)
+    # Only CatBoostRegressor's predict undoes a log link.
+    is_raw = scoring.raw is not None and type(estimator).__name__ == "CatBoost"
+    return Scoring(estimator.predict, scoring.raw_quantity) if is_raw else scoring

@@ -1,0 +1,47 @@
+"""Which library an estimator is from, and what lies inside its wrappers."""
+
+from __future__ import annotations
+
+from inspect import ismethod
+from typing import Any
+
+BOOSTER_LIBRARIES = ("xgboost", "lightgbm", "catboost")
+KNOWN_LIBRARIES = ("sklearn", *BOOSTER_LIBRARIES)
+
+
+def library_of(estimator: Any) -> str:
+    """The top-level package of the estimator's class, or of a booster that it extends."""
+    packages = [str(base.__module__).partition(".")[0] for base in type(estimator).__mro__]
+    return next((package for package in packages if package in BOOSTER_LIBRARIES), packages[0])
+
+
+def owner_of(model: Any) -> Any:
+    """The estimator behind a bound method, such as `forest.predict_proba`."""
+    return model.__self__ if ismethod(model) else model
+
+
+def unwrapped(estimator: Any) -> Any:
+    """The estimator inside search and frozen wrappers, which only pass calls on."""
+    if library_of(estimator) == "sklearn":
+        if type(estimator).__name__ == "FrozenEstimator":
+            return unwrapped(estimator.estimator)
+        if hasattr(estimator, "best_estimator_"):
+            return unwrapped(estimator.best_estimator_)
+    return estimator
+
+
+def steps_of(estimator: Any) -> list[Any]:
+    """The estimators that a table passes through, out of any wrappers and nested pipelines."""
+    estimator = unwrapped(estimator)
+    # A subclass may do more than chain its steps.
+    if not type(estimator).__module__.startswith("sklearn.pipeline") or not hasattr(
+        estimator, "steps"
+    ):
+        return [estimator]
+    *before, last = (step for _, step in estimator.steps)
+    active = [step for step in before if step is not None and not isinstance(step, str)]
+    return [inner for step in (*active, last) for inner in steps_of(step)]
+
+
+def final_step(estimator: Any) -> Any:
+    return steps_of(estimator)[-1]
