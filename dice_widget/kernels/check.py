@@ -64,11 +64,17 @@ class Checker:
         self._model = model
         self._tolerance = tolerance
         self._passed: set[Hashable] = set()
+        self._is_misread = False
+
+    def require_trusted(self) -> None:
+        """After one wrong answer, a later check that passes would only be luck."""
+        if self._is_misread:
+            raise Unreadable("the model's own predict gave another answer")
 
     def require_right(
         self, ice: Floats, request: Request, odd_rows: dict[str, int], odd_points: dict[str, int]
     ) -> None:
-        """Raise Unreadable unless predict gives the same, for this request or one of its kind."""
+        """Raise unless predict gives the same, for this request or one of its kind."""
         table, sweep = request.table, request.sweep
         kind = (
             (type(table), table.labels),
@@ -78,21 +84,20 @@ class Checker:
         if kind in self._passed:
             return
         rows, points = _sample(table.n_rows, odd_rows), _sample(sweep.points.n_rows, odd_points)
-        try:
-            expected = predict_cells(
-                self._model, table.take(rows), sweep.thinned(points), request.output, request.scale
-            )
-        except Exception as error:
-            raise Unreadable("the model refuses this input") from error
-        if not self._agree(ice[np.ix_(rows, points)], expected):
-            raise Unreadable("the model's own predict gives another answer")
+        expected = predict_cells(
+            self._model, table.take(rows), sweep.thinned(points), request.output, request.scale
+        )
+        if not np.isfinite(expected).all():
+            raise Unreadable("the model's own predict gives no number to compare with")
+        self._is_misread |= not self._agree(ice[np.ix_(rows, points)], expected)
+        self.require_trusted()
         self._passed.add(kind)
 
     def _agree(self, actual: Floats, expected: Floats) -> bool:
         size = np.abs(expected).max()
         if self._model.scoring.quantity == "probability":
             size = max(size, 1)  # a small probability is often worked out as 1 minus a large one
-        return bool(np.isfinite(size) and np.abs(actual - expected).max() <= self._tolerance * size)
+        return bool(np.abs(actual - expected).max() <= self._tolerance * size)
 
 
 def _sample(count: int, odd: dict[str, int]) -> np.ndarray:

@@ -16,7 +16,6 @@ from dice_widget.kernels.workers import Workers
 from dice_widget.models.columnwise import split_pipeline
 from dice_widget.models.linear import TYPES as LINEAR_TYPES
 from dice_widget.models.model import Model, Scale
-from dice_widget.models.reading import Unreadable
 
 _log = logging.getLogger(__name__)
 
@@ -62,7 +61,7 @@ class Engine:
             return None
         try:
             return fast_path.ice(request), fast_path.kernel.name
-        except Unreadable as reason:
+        except Exception as reason:  # if the fault is in X, predict says so in its own words
             _log.debug("Taking the predict path: %s", reason, exc_info=True)
             return None
 

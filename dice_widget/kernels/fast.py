@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from math import ceil
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from dice_widget.data.pandas_frames import renumbered
 from dice_widget.data.table import Floats, Table
 from dice_widget.kernels.check import Checker, Oddities, Request, oddities_in, witnesses
 from dice_widget.kernels.kernel import Kernel, Plan
@@ -18,10 +21,10 @@ from dice_widget.models.columnwise import split_pipeline
 from dice_widget.models.model import Model, Scale
 from dice_widget.models.readers import read
 from dice_widget.models.reading import LinearReading, Unreadable
+from dice_widget.models.schema import columns_checked
 
 KEPT_BYTES = 96 << 20
 BLOCK_BYTES = 64 << 20
-_PREDICT_CALL_NS = 1e6
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class _Block:
 
 
 class FastPath:
-    """Raises Unreadable, when made or when asked, wherever the model's predict must answer."""
+    """Raises, when made or when asked, wherever the model's predict must answer."""
 
     def __init__(self, model: Model, table: Table) -> None:
         self._model = model
@@ -46,42 +49,47 @@ class FastPath:
             else TreeKernel(self._reading)
         )
         self._checker = Checker(model, self._reading.tolerance)
-        self._kept: dict[int, _Block] = {}  # of the own table, by first row
+        self._kept: dict[tuple[int, int], _Block] = {}  # of the own table, by their bounds
         # Two classes share one score, which speaks for the second.
         self._is_binary = self.kernel.n_scores == 1 and len(model.outputs) == 2
         if not self._is_binary and self.kernel.n_scores != len(model.outputs):
             raise Unreadable("the scores are not the model's outputs")
 
     def ice(self, request: Request) -> Floats:
-        table, n_points = request.table, request.sweep.points.n_rows
-        if table.labels != self._table.labels:
+        self._checker.require_trusted()
+        if request.table.labels != self._table.labels:
             raise Unreadable("a table with other columns")
+        self._require_worthwhile(request, row_ns=0)
         points = self._encode(request.sweep.points.native())
         is_varied = np.isin(self._sources, request.sweep.columns)
-        varied, kept = np.flatnonzero(is_varied), table is self._table
+        varied, kept = np.flatnonzero(is_varied), request.table is self._table
         plan = cache(lambda score: self.kernel.plan(score, points, varied, kept=kept))
-        self._require_quicker(plan(0 if self._is_binary else request.output), request)
+        self._require_worthwhile(request, plan(0 if self._is_binary else request.output).row_ns)
 
-        ice, found = np.empty((0, 0)), []
-        for block in self._blocks(table):
-            values = self._output(plan, block, request)
-            if values.shape[1] == table.n_rows:
-                ice = values
-            else:
-                ice = ice if ice.size else np.empty((n_points, table.n_rows))
-                ice[:, block.where] = values
-            found.append(block.oddities)
-            report(block.where.stop / table.n_rows)
+        ice, oddities = self._run(plan, request, self._block_rows(request.table, points))
         odd_points = witnesses([oddities_in(points)], is_varied)
-        self._checker.require_right(ice.T, request, witnesses(found, ~is_varied), odd_points)
-        return ice.T
+        self._checker.require_right(ice, request, witnesses(oddities, ~is_varied), odd_points)
+        return ice
 
-    def _require_quicker(self, plan: Plan, request: Request) -> None:
-        is_joint = self._link(request.scale) in (links.softmax, links.normalised_logistic)
-        own_ns = plan.row_ns * (self.kernel.n_scores if is_joint else 1)
-        predict_ns = self.kernel.predict_ns * request.sweep.points.n_rows
-        if (own_ns - predict_ns) * request.table.n_rows > _PREDICT_CALL_NS:
-            raise Unreadable("predict is quicker for so few points")
+    def _run(
+        self, plan: Callable[[int], Plan], request: Request, block_rows: int
+    ) -> tuple[Floats, list[Oddities]]:
+        n_rows = request.table.n_rows
+        by_point, oddities = np.empty((request.sweep.points.n_rows, n_rows)), []
+        for block in self._blocks(request.table, block_rows):
+            if block_rows >= n_rows:
+                by_point = self._output(plan, block, request)  # saves a copy
+            else:
+                by_point[:, block.where] = self._output(plan, block, request)
+            oddities.append(block.oddities)
+            report(block.where.stop / n_rows)
+        return by_point.T, oddities
+
+    def _require_worthwhile(self, request: Request, row_ns: float) -> None:
+        if self._link(request.scale) in (links.softmax, links.normalised_logistic):
+            row_ns *= self.kernel.n_scores
+        if not self.kernel.is_worthwhile(request.table.n_rows, request.sweep.points.n_rows, row_ns):
+            raise Unreadable("predict is quicker for so few cells")
 
     def _link(self, scale: Scale) -> links.Link:
         shows_score = self._model.scoring.quantity in ("decision score", "raw score")
@@ -101,31 +109,30 @@ class FastPath:
         # Negating the score gives the first class, as a score or through the logistic function.
         return (link if request.output == 1 else links.Scaled(link, -1.0))(score, 0, 1)
 
-    def _blocks(self, table: Table) -> Iterator[_Block]:
-        size = max(1, min(self.kernel.block_rows, BLOCK_BYTES // table.bytes_per_row))
-        size = -(-table.n_rows // -(-table.n_rows // size))  # as many blocks, but even ones
-        kept = self._kept if table is self._table else {}
+    def _block_rows(self, table: Table, points: Any) -> int:
+        """As many as the kernel likes and as fit in memory, before and after encoding."""
+        encoded_bytes = 0 if sparse.issparse(points) else 8 * points.shape[1]
+        fitting = max(1, BLOCK_BYTES // max(table.bytes_per_row, encoded_bytes))
+        n_blocks = ceil(table.n_rows / min(self.kernel.block_rows, fitting))
+        return ceil(table.n_rows / n_blocks)
+
+    def _blocks(self, table: Table, size: int) -> Iterator[_Block]:
+        is_own = table is self._table
         for start in range(0, table.n_rows, size):
-            if start in kept:
-                yield kept[start]
-                continue
             stop = min(start + size, table.n_rows)
+            if is_own and (start, stop) in self._kept:
+                yield self._kept[start, stop]
+                continue
             matrix = self._encode(table.build(np.arange(start, stop)))
-            block = _Block(
-                slice(start, stop), self.kernel.prepare(matrix), oddities_in(matrix, start)
-            )
-            if (
-                table is self._table
-                and (len(kept) + 1) * self.kernel.kept_bytes(matrix) <= KEPT_BYTES
-            ):
-                kept[start] = block
+            rows = self.kernel.prepare(matrix)
+            block = _Block(slice(start, stop), rows, oddities_in(matrix, start))
+            if is_own and (len(self._kept) + 1) * self.kernel.kept_bytes(matrix) <= KEPT_BYTES:
+                self._kept[start, stop] = block
             yield block
 
     def _encode(self, X: Any) -> Any:
-        try:
-            matrix = self._reading.encode(self._preprocessing.transform(X))
-        except Exception as error:  # if the fault is in X, predict will say so in its own words
-            raise Unreadable(f"the table cannot be encoded: {error}") from error
+        with columns_checked():
+            matrix = self._reading.encode(self._preprocessing.transform(renumbered(X)))
         if matrix.shape[1:] != self._sources.shape:
             raise Unreadable("the steps made other columns than expected")
         return matrix

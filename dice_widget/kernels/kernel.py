@@ -28,8 +28,6 @@ class Kernel(Protocol):
     n_scores: int
     #: How many rows to prepare at a time.
     block_rows: int
-    #: About how long the model's own predict takes per row, in nanoseconds.
-    predict_ns: float
 
     def prepare(self, matrix: Any) -> Any:
         """Encoded rows in the form that plans run on. It may remember results between runs."""
@@ -39,3 +37,6 @@ class Kernel(Protocol):
 
     def plan(self, score: int, points: Any, varied: np.ndarray, *, kept: bool) -> Plan:
         """For encoded `points` that set the columns `varied`; `kept` rows serve many plans."""
+
+    def is_worthwhile(self, n_rows: int, n_points: int, row_ns: float) -> bool:
+        """Whether plans that take `row_ns` per row keep up with the model's own predict."""

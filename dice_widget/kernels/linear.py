@@ -8,17 +8,14 @@ from scipy import sparse
 from dice_widget.kernels.kernel import Plan
 from dice_widget.models.reading import LinearReading
 
-_BLOCK_BYTES = 64 << 20
-
 
 class LinearKernel:
     name = "linear"
-    predict_ns = np.inf  # predict does all that this does, once for every point
+    block_rows = 2**14
 
     def __init__(self, reading: LinearReading) -> None:
         self._reading = reading
-        self.n_scores, n_columns = reading.weights.shape
-        self.block_rows = int(np.clip(_BLOCK_BYTES // (8 * n_columns), 256, 2**14))
+        self.n_scores = len(reading.weights)
 
     def prepare(self, matrix: Any) -> Any:
         # NaN or infinity in a varied column must not spoil the row. Elsewhere the check finds it.
@@ -38,6 +35,9 @@ class LinearKernel:
         fixed_weights = weights.copy()
         fixed_weights[varied] = 0
         return Plan(lambda rows: np.add.outer(by_point, rows @ fixed_weights))
+
+    def is_worthwhile(self, n_rows: int, n_points: int, row_ns: float) -> bool:
+        return True  # predict does all that this does, once for every point
 
 
 def _finite(values: np.ndarray) -> np.ndarray:

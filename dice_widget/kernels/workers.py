@@ -13,7 +13,8 @@ Map = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any]]
 
 
 class Workers:
-    """
+    """joblib's backend and number of jobs, for one engine.
+
     joblib's settings belong to a thread. The widget computes on a thread of its own, so other
     threads get the settings that held when this was made.
     """
@@ -40,7 +41,8 @@ class Workers:
 
     def _current_settings(self) -> tuple[Any, int]:
         # Threads need no copy of the model, and most models predict without holding the GIL.
-        backend, configured = get_active_backend(prefer="threads")
+        backend, _ = get_active_backend(prefer="threads")
+        _, configured = get_active_backend()
         return backend, self._n_jobs or configured or backend.default_n_jobs
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dice_widget.models.reading import Unreadable, exact_type
-from dice_widget.models.wrappers import unwrapped
+from dice_widget.models.wrappers import steps_of
 
 _ELEMENTWISE = (
     None, np.abs, np.arcsinh, np.cbrt, np.cos, np.exp, np.expm1, np.log, np.log10, np.log1p,
@@ -46,20 +46,15 @@ class Preprocessing:
 
 def split_pipeline(estimator: Any) -> tuple[Preprocessing, Any]:
     """The transforming steps and the final estimator, out of any wrappers and pipelines."""
-    *steps, final = _flattened(estimator)
+    *steps, final = steps_of(estimator)
     return Preprocessing(tuple(steps)), final
-
-
-def _flattened(estimator: Any) -> list[Any]:
-    estimator = unwrapped(estimator)
-    if exact_type(estimator) == ("sklearn", "Pipeline"):
-        return [inner for _, step in estimator.steps for inner in _flattened(step)]
-    return [] if estimator is None or estimator == "passthrough" else [estimator]
 
 
 def _through(steps: Sequence[Any], sources: np.ndarray) -> np.ndarray:
     """Follow the columns, each marked with its source, through the steps."""
     for step in steps:
+        if step is None or step == "passthrough":
+            continue
         library, name = exact_type(step)
         if library != "sklearn" or name not in _RULES:
             raise Unreadable(f"{name} may mix its columns")
@@ -93,9 +88,13 @@ def _polynomial(step: Any, sources: np.ndarray) -> np.ndarray:
     return np.repeat(sources[:1], step.n_output_features_)
 
 
+def _words(step: Any, sources: np.ndarray) -> np.ndarray:
+    return np.repeat(sources, len(step.vocabulary_))
+
+
 def _column_transformer(step: Any, sources: np.ndarray) -> np.ndarray:
     parts = [
-        _through(_flattened(transformer), sources[step._transformer_to_input_indices[name]])
+        _through(steps_of(transformer), sources[step._transformer_to_input_indices[name]])
         for name, transformer, _ in step.transformers_
         if step.output_indices_[name].stop > step.output_indices_[name].start
     ]
@@ -104,12 +103,13 @@ def _column_transformer(step: Any, sources: np.ndarray) -> np.ndarray:
 
 def _union(step: Any, sources: np.ndarray) -> np.ndarray:
     members = [member for _, member in step.transformer_list if member != "drop"]
-    return np.concatenate([_through(_flattened(member), sources) for member in members])
+    return np.concatenate([_through(steps_of(member), sources) for member in members])
 
 
 _RULES: dict[str, Callable[[Any, np.ndarray], np.ndarray]] = {
     **dict.fromkeys(_ONE_TO_ONE.split(), lambda step, sources: sources),
     **dict.fromkeys(_SELECTORS.split(), lambda step, sources: sources[step.get_support()]),
+    **dict.fromkeys(["CountVectorizer", "TfidfVectorizer"], _words),
     "ColumnTransformer": _column_transformer,
     "FeatureUnion": _union,
     "FunctionTransformer": _function,

@@ -87,7 +87,10 @@ def as_floats(X: Any, dtype: type = np.float64) -> Any:
             return matrix
         if isinstance(X, pd.DataFrame):
             return X.to_numpy(dtype=dtype, na_value=np.nan)
-        return np.asarray(X).astype(dtype, copy=False)
+        array = np.asarray(X)
+        if array.dtype == object and hasattr(X, "columns"):
+            raise Unreadable("a level such as '7' of a polars or Arrow table may stand for a code")
+        return array.astype(dtype, copy=False)
 
 
 def as_float32(X: Any) -> Any:

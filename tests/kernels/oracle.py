@@ -103,6 +103,6 @@ def target(y, task):
         "regression": y,
         "binary": classes(y, 2),
         "multi-class": classes(y, 3),
-        "multi-output": np.column_stack([y, np.log(y)]),
+        "multi-output": np.column_stack([y, np.sqrt(y)]),
         "multi-label": np.column_stack([classes(y, 2), classes(y, 3) % 2, classes(y, 4) % 2]),
     }[task]

@@ -50,7 +50,9 @@ def test_two_points_take_the_predict_path():
 
 def test_few_points_on_many_rows_of_deep_trees_take_the_predict_path():
     many, response = numbers(1, n_rows=8_000)
-    model = RandomForestRegressor(3, max_samples=2_000, random_state=0).fit(many, response)
+    model = RandomForestRegressor(12, max_features=1, max_samples=2_000, random_state=0).fit(
+        many, response
+    )
     engine = engine_for(model, many)
     assert ice_of(engine, grid=GRID[:2])[1] == "predict"
     assert ice_of(engine, grid=np.linspace(-1, 1, 20))[1] == "trees"
@@ -60,6 +62,14 @@ def test_few_points_on_many_rows_of_deep_trees_take_the_predict_path():
 def test_a_reader_that_is_wrong_is_found_out(monkeypatch, misreading):
     monkeypatch.setattr(sklearn_trees, "as_float32", misreading)
     assert_matches_predict(FOREST, X, {0: GRID, 1: GRID}, kernel="predict")
+
+
+def test_one_wrong_answer_ends_all_trust(monkeypatch):
+    # Only the first column is misread, so a sweep that sets it to zero would pass its check.
+    monkeypatch.setattr(sklearn_trees, "as_float32", lambda table: table * [-1, 1, 1, 1])
+    engine = engine_for(FOREST, X)
+    assert ice_of(engine, column=1)[1] == "predict"
+    assert ice_of(engine, column=0, grid=[0.0] * 3)[1] == "predict"
 
 
 def test_a_reader_that_fails_leaves_the_predict_path(monkeypatch):

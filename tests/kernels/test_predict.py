@@ -88,15 +88,21 @@ def test_cancel_stops_after_the_batches_under_way(n_jobs):
     np.testing.assert_array_equal(ice_of(engine), EXPECTED)
 
 
-def test_n_jobs_runs_on_other_threads():
+@pytest.mark.parametrize(("n_jobs", "settings"), [(2, {}), (None, {"n_jobs": 2})])
+def test_n_jobs_runs_on_other_threads_that_end(n_jobs, settings):
     threads = set()
 
     def product(X):
         threads.add(threading.current_thread())
         return X[:, 0] * X[:, 1]
 
-    np.testing.assert_array_equal(ice_of(engine_for(product, X, n_jobs=2)), EXPECTED)
-    assert threads - {threading.current_thread()}
+    with parallel_config(**settings):
+        np.testing.assert_array_equal(ice_of(engine_for(product, X, n_jobs)), EXPECTED)
+    workers = threads - {threading.current_thread()}
+    assert workers
+    for worker in workers:
+        worker.join(timeout=10)
+        assert not worker.is_alive()
 
 
 def test_a_workers_error_reaches_the_caller():

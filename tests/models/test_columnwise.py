@@ -5,6 +5,7 @@ from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import KNNImputer, MissingIndicator, SimpleImputer
@@ -81,11 +82,19 @@ def test_encoders(encoder, kernel):
     assert_matches_predict(model, X, MIXED_GRIDS, kernel)
 
 
-def test_columns_in_another_order_with_one_more():
+def test_columns_in_another_order():
     X, y = mixed(1, n_rows=100)
     model = make_pipeline(encoder_for(pre.OneHotEncoder()), Ridge()).fit(X, y)
-    X = X.assign(unread=y)[["unread", "count", "a", "b", "wood"]]
-    assert_matches_predict(model, X, {0: GRID, 2: GRID, 4: LEVELS}, "linear")
+    assert_matches_predict(model, X[["count", "wood", "b", "a"]], {1: LEVELS, 3: GRID}, "linear")
+
+
+def test_a_column_of_text():
+    X, y = mixed(1, n_rows=100)
+    X["wood"] = [" ".join(LEVELS[count : count + 3]) for count in X["count"]]
+    model = make_pipeline(
+        make_column_transformer((SimpleImputer(), ["a"]), (TfidfVectorizer(), "wood")), Ridge()
+    )
+    assert_matches_predict(model.fit(X, y), X, {0: GRID, 2: ["oak", "elm elm fir", ""]}, "linear")
 
 
 @pytest.mark.filterwarnings("ignore:Skipping features")

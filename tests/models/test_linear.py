@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn import linear_model
+from sklearn.base import ClassifierMixin
 from sklearn.utils import all_estimators
 
 from dice_widget.models.linear import TYPES
@@ -16,7 +17,7 @@ QUICK = {"cv": 2, "max_subpopulation": 20, "Cs": 2}
 
 
 def tasks_of(kind):
-    if kind().__sklearn_tags__().estimator_type == "classifier":
+    if issubclass(kind, ClassifierMixin):
         return ["binary", "multi-class"]
     return ["multi-output" if "MultiTask" in kind.__name__ else "regression"]
 
@@ -68,5 +69,5 @@ def test_float32_model():
 def test_a_rows_own_value_of_the_feature_leaves_no_trace(value):
     X, y = numbers(4)
     model = linear_model.Ridge().fit(X, y)
-    X[17, 0] = value
+    X[117, 0] = value
     assert_matches_predict(model, X, {0: GRIDS[0]}, kernel="linear")

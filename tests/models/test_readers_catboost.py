@@ -21,6 +21,7 @@ OPTIONS = [
     ("multi-output", {"loss_function": "MultiRMSE"}),
     ("binary", {}),
     ("multi-class", {}),
+    ("multi-class", {"depth": 1, "iterations": 30}),
     ("multi-class", {"loss_function": "MultiClassOneVsAll"}),
     ("multi-label", {"loss_function": "MultiLogloss"}),
 ]
@@ -66,3 +67,9 @@ def test_trees_that_are_not_symmetric_take_the_predict_path():
     X, y = numbers(0)
     model = fitted("regression", {"grow_policy": "Depthwise"}, X, y)
     assert_matches_predict(model, X, {0: [-1.0, 0.0, 1.0]}, kernel="predict")
+
+
+def test_ranker():
+    X, y = numbers(0)
+    model = catboost.CatBoostRanker(**SMALL).fit(X, y, group_id=np.arange(len(X)) // 30)
+    assert_matches_predict(model, X, {0: near_thresholds(model, 0)})

@@ -114,3 +114,9 @@ def test_what_cannot_be_exact_takes_the_predict_path(task, options):
     X, y = numbers(0)
     model = fitted(task, options, X, y)
     assert_matches_predict(model, X, {0: [-1.0, 0.0, 1.0]}, kernel="predict")
+
+
+def test_ranker():
+    X, y = numbers(0)
+    model = lightgbm.LGBMRanker(**SMALL).fit(X, target(y, "multi-class"), group=[30] * 10)
+    assert_matches_predict(model, X, {0: near_thresholds(model, 0)})

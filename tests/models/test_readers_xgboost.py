@@ -21,6 +21,7 @@ OPTIONS = [
     ("regression", {}),
     ("regression", {"objective": "count:poisson"}),
     ("regression", {"objective": "reg:gamma"}),
+    ("regression", {"objective": "survival:cox"}),
     ("regression", {"objective": "reg:absoluteerror"}),
     ("regression", {"objective": "reg:quantileerror", "quantile_alpha": [0.2, 0.8]}),
     ("regression", {"tree_method": "exact", "gamma": 1.0}),
@@ -107,3 +108,10 @@ def test_other_boosters_take_the_predict_path(options):
     X, y = numbers(0)
     model = fitted("multi-output", options, X, y)
     assert_matches(model, X, {0: [-1.0, 0.0, 1.0]}, kernel="predict")
+
+
+def test_ranker():
+    X, y = numbers(0)
+    model = xgboost.XGBRanker(n_estimators=5, n_jobs=1)
+    model.fit(X, target(y, "multi-class"), qid=np.arange(len(X)) // 30)
+    assert_matches(model, X, {0: near_thresholds(model, 0)})

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dice_widget.kernels.kernel import Plan
+from dice_widget.kernels.trees.bits import WORD_BITS
 from dice_widget.kernels.trees.frontier import Frontier
 from dice_widget.kernels.trees.masks import LeafSum, Tests
 from dice_widget.kernels.trees.points import PointSets, point_sets
@@ -14,11 +15,15 @@ from dice_widget.models.ensemble import Ensemble, Trees
 from dice_widget.models.reading import TreeReading
 
 #: Masks cost in proportion to a tree's size, the frontier to its depth. They meet about here.
-MAX_MASK_NODES_PER_TREE = 700
+MAX_MASK_NODES_PER_TREE = 1_000
 _BLOCK_BYTES = 48 << 20
 _MASK_BLOCK_ROWS = 12_288
 _FRONTIER_BLOCK_ROWS = 2_048
-_FRONTIER_STEP_NS = 15.0
+_FRONTIER_BLOCK_PAIRS = 2**18  # of a row and a tree; a cancel waits for the block under way
+# Rough costs, which only have to tell when predict is much quicker.
+_FRONTIER_STEP_NS = 20.0
+_FRONTIER_NODE_NS, _MASK_NODE_NS = 40.0, 300.0  # to plan a sweep
+_UNNOTICED_NS = 1e7
 
 
 @dataclass(eq=False)
@@ -49,15 +54,7 @@ class TreeKernel:
             if ensemble.trees in self._tests
         }
         self.n_scores = len(reading.ensembles)
-        self.predict_ns = reading.step_ns * sum(trees.path_length for trees in self._forests)
-        mask_bytes = max((trees.n_nodes // 8 for trees in self._tests), default=0)
-        self.block_rows = int(
-            np.clip(
-                _BLOCK_BYTES // (self._row_bytes() + mask_bytes),
-                64,
-                _MASK_BLOCK_ROWS if self._tests else _FRONTIER_BLOCK_ROWS,
-            )
-        )
+        self.block_rows = min(map(self._most_rows, self._forests))
 
     def prepare(self, matrix: Any) -> Rows:
         split_values = partial(self._reading.split_values, matrix)
@@ -66,7 +63,7 @@ class TreeKernel:
         )
 
     def kept_bytes(self, matrix: Any) -> int:
-        return matrix.shape[0] * self._row_bytes()
+        return matrix.shape[0] * self._row_bytes
 
     def plan(self, score: int, points: Any, varied: np.ndarray, *, kept: bool) -> Plan:
         ensemble = self._reading.ensembles[score]
@@ -77,6 +74,22 @@ class TreeKernel:
             return self._masked[ensemble].plan(sets, kept)
         return _frontier_plan(ensemble, sets)
 
+    def is_worthwhile(self, n_rows: int, n_points: int, row_ns: float) -> bool:
+        trees = self._forests[0]
+        planning = trees.n_nodes * (_MASK_NODE_NS if trees in self._tests else _FRONTIER_NODE_NS)
+        steps = sum(forest.path_length for forest in self._forests)
+        predicting = n_rows * n_points * steps * self._reading.step_ns
+        return planning + n_rows * row_ns < predicting + _UNNOTICED_NS
+
+    def _most_rows(self, trees: Trees) -> int:
+        if trees in self._tests:
+            most, row_bytes = _MASK_BLOCK_ROWS, self._row_bytes + trees.n_nodes // 8
+        else:
+            most = min(_FRONTIER_BLOCK_ROWS, _FRONTIER_BLOCK_PAIRS // trees.n_trees)
+            row_bytes = self._row_bytes
+        return max(WORD_BITS, min(most, _BLOCK_BYTES // row_bytes))
+
+    @cached_property
     def _row_bytes(self) -> int:
         values = sum(len(trees.columns) for trees in self._forests)
         answers = sum(len(tests.splits) for tests in self._tests.values())

@@ -27,7 +27,8 @@ def read(estimator: Any) -> TreeReading:
         raise Unreadable("trees that are not symmetric")
     model = _exported(estimator)
     members = model["oblivious_trees"]
-    scale, offsets = model["scale_and_bias"]
+    scale, biases = model["scale_and_bias"]
+    offsets = [float(bias) for bias in biases]
     nodes = _nodes(members, model["features_info"]["float_features"])
     trees, origin = build_trees(nodes)
     leaf_values = np.concatenate([member["leaf_values"] for member in members])

@@ -123,6 +123,8 @@ def _encode(fitted_levels: list[Json], X: Any) -> Any:
             for at in categorical_positions(X)
         }
         X = with_codes(X, codes)
+    elif hasattr(X, "columns") and any(stored["values"] for stored in fitted_levels):
+        raise Unreadable("categories in a polars or Arrow table")
     return as_float32(X)
 
 
