@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,11 +27,13 @@ class Finding:
 
 
 def survey(
-    dataset: Dataset, effect_of: Callable[[Hashable], Effect]
+    dataset: Dataset, effect_of: Callable[[Hashable], Effect], skip: Container[Hashable] = ()
 ) -> Iterator[tuple[Finding, Effect | None]]:
     """Each feature in turn. One that the model fails on does not stop the others."""
     varying = set(dataset.varying)
     for index, name in enumerate(dataset.columns):
+        if name in skip:
+            continue
         if name not in varying:
             yield Finding(name, 0.0, 0.0, "negligible", NOTHING_TO_VARY), None
             continue
