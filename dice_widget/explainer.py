@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -67,10 +67,10 @@ class DiceExplainer:
         if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
             raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
         self._model, self._X, self._n_jobs = model, X, n_jobs
-        self._feature_names = feature_names
+        self._feature_names = _reusable(feature_names)
         self._dataset_of = partial(
             Dataset,
-            categorical=categorical,
+            categorical=_reusable(categorical),
             groups=groups,
             sample_weight=sample_weight,
             max_rows=max_rows,
@@ -159,7 +159,8 @@ class DiceExplainer:
         """The `share` of the curves' disagreement that other features cause, largest first.
 
         Empty unless the verdict is partial or misleading. `between=(low, high)` looks at that
-        stretch of the grid alone. `options` are those of `effect`.
+        stretch of the grid alone, and `(level, level)` at how one level differs from the rest.
+        Shares overlap and can exceed 1: see docs/method.md. `options` are those of `effect`.
         """
         request = Request.checked(self.subject, feature, **options)
         stretch = None if between is None else request.grid.stretch(between)
@@ -198,6 +199,11 @@ class DiceExplainer:
 
 def _feature_index(names: Iterable[Hashable]) -> pd.Index:
     return pd.Index(list(names), name="feature", tupleize_cols=False)
+
+
+def _reusable(labels: Any) -> Any:
+    """A generator would be empty by the first `refresh`."""
+    return list(labels) if isinstance(labels, Iterator) else labels
 
 
 def _seed(random_state: Any) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from dice_widget.analysis.curves import Curves, row_blocks
+from dice_widget.analysis.curves import Curves, row_blocks, totals
 from dice_widget.data.spacing import nearest_index
 from dice_widget.data.table import Floats
 
@@ -41,10 +41,9 @@ def _between_levels(curves: Curves) -> Floats:
     own, size = curves.grid.nearest(curves.rows), len(curves.grid)
     sums = np.zeros((size, size))
     for block in row_blocks(curves.ice):
-        sums += ((own[block] == np.arange(size)[:, None]) * curves.weights[block]) @ curves.ice[
-            block
-        ]
-    shares = np.bincount(own + 1, curves.weights, size + 1)[1:]
+        by_level = (own[block] == np.arange(size)[:, None]) * curves.weights[block]
+        sums += by_level @ curves.ice[block]
+    shares = totals(own, curves.weights, size)
     moves = sums - np.diag(sums)[:, None]
     pair_shares = shares[:, None] + shares
     steps = (moves - moves.T) / np.where(pair_shares > 0, pair_shares, 1)

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from dice_widget.analysis.curves import Curves, row_blocks
+from dice_widget.analysis.curves import Curves, read_only, row_blocks
 from dice_widget.data.grid import Grid
 from dice_widget.data.table import Floats
 
@@ -20,7 +20,7 @@ DEFAULT_WINDOW = 0.05
 def checked_window(window: Any) -> Window:
     if isinstance(window, str) and window == "step":
         return "step"
-    if not isinstance(window, Real) or not 0 < float(window) <= 1:
+    if isinstance(window, bool) or not isinstance(window, Real) or not 0 < float(window) <= 1:
         raise ValueError(
             f'window must be a share of the grid\'s range in (0, 1], or "step", not {window!r}.'
         )
@@ -38,7 +38,7 @@ class Change:
 
     def __init__(self, grid: Grid, window: Window) -> None:
         x = grid.x
-        self._matrix = None
+        self._window, self._matrix = window, None
         if grid.feature.is_category:
             self.widths = np.ones(len(x))
         elif window == "step":
@@ -56,7 +56,14 @@ class Change:
             return ice - ice.mean(axis=1, keepdims=True)
         return (self._matrix @ ice.T).T
 
+    def slopes(self, ice: Floats) -> Floats:
+        return self.of(ice) / self.widths
+
     def std(self, curves: Curves) -> Floats:
+        """The standard deviation of the changes across rows."""
+        return curves.remember(("change_std", self._window), lambda: read_only(self._std(curves)))
+
+    def _std(self, curves: Curves) -> Floats:
         variance = np.zeros(len(self.widths))
         for block in row_blocks(curves.ice):
             deviations = self.of(curves.ice[block] - curves.pdp)

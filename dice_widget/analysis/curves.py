@@ -27,6 +27,11 @@ def read_only(array: np.ndarray) -> np.ndarray:
     return array
 
 
+def totals(places: Ints, weights: Floats, size: int) -> Floats:
+    """The weight at each of `size` places. A row at -1 is at none."""
+    return np.bincount(places + 1, weights, size + 1)[1:].astype(np.float64)
+
+
 def centred(lines: Floats, density: Floats) -> Floats:
     """Take each line's weighted mean off it, in place."""
     lines -= (lines @ density)[..., None]
@@ -58,12 +63,13 @@ class Curves(Remembering):
     epsilon: float
 
     def __post_init__(self) -> None:
-        read_only(self.swept)
-        read_only(self.rows)
+        for array in (self.swept, self.rows, self.weights):
+            read_only(array)
 
     @property
     def nbytes(self) -> int:
-        return self.swept.nbytes
+        points = self.grid.sweep.points  # whole rows of X, which count on a wide table
+        return self.swept.nbytes + self.weights.nbytes + points.n_rows * points.bytes_per_row
 
     @property
     def ice(self) -> Floats:
@@ -80,12 +86,11 @@ class Curves(Remembering):
     @cached_property
     def density(self) -> Floats:
         """The share of rows whose own value lies nearest to each grid point."""
-        nearest = self.grid.nearest(self.rows)
-        shares = np.bincount(nearest + 1, self.weights, len(self.grid) + 1)[1:]
+        shares = totals(self.grid.nearest(self.rows), self.weights, len(self.grid))
         if np.count_nonzero(shares) < 2:
             # A grid that misses the data would otherwise call every effect negligible.
             shares = np.ones(len(self.grid))
-        return shares / shares.sum()
+        return read_only(shares / shares.sum())
 
     @cached_property
     def noise(self) -> float:
@@ -99,8 +104,9 @@ class Curves(Remembering):
         total = 0.0
         for block in row_blocks(self.ice):
             residuals = centred(self.ice[block] - self.pdp, self.density)
-            total += self.weights[block] @ (np.square(residuals, out=residuals) @ self.density)
-        return float(total) if total > self.noise**2 else 0.0
+            squares = np.square(residuals, out=residuals)
+            total += float(self.weights[block] @ squares @ self.density)
+        return total if total > self.noise**2 else 0.0
 
     @cached_property
     def importance(self) -> float:

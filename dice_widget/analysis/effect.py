@@ -13,7 +13,7 @@ import pandas as pd
 
 from dice_widget.analysis.ale import accumulated_local_effects
 from dice_widget.analysis.change import Change, Window
-from dice_widget.analysis.curves import Curves, read_only
+from dice_widget.analysis.curves import Curves, read_only, row_blocks
 from dice_widget.analysis.ranges import unreliable_stretches
 from dice_widget.analysis.slopes import own_slopes
 from dice_widget.analysis.subject import Subject
@@ -93,16 +93,15 @@ class Effect:
     @cached_property
     def dice(self) -> Floats:
         """(n, G) The slope of each curve across the window."""
-        slopes = self.change.of(self.ice)
-        slopes /= self.change.widths
+        slopes = np.empty(self.ice.shape)
+        for block in row_blocks(self.ice):
+            slopes[block] = self.change.slopes(self.ice[block])
         return read_only(slopes)
 
     @property
     def change_std(self) -> Floats:
         """(G,) The standard deviation, across rows, of the change over the window."""
-        return self.curves.remember(
-            ("change_std", self.window), lambda: read_only(self.change.std(self.curves))
-        )
+        return self.change.std(self.curves)
 
     @property
     def dice_std(self) -> Floats:
@@ -136,7 +135,10 @@ class Effect:
 
     @property
     def unreliable_ranges(self) -> list[tuple[Any, Any]]:
-        """The (low, high) stretches of the grid that hold the disagreement."""
+        """The (low, high) stretches of the grid that hold the disagreement.
+
+        The whole grid if it is spread evenly. Otherwise each level of a category is a stretch.
+        """
         grid = self.curves.grid
         return [
             (grid.feature.value(grid.settings[first]), grid.feature.value(grid.settings[last]))

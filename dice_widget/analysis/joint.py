@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dice_widget.analysis.curves import read_only
+from dice_widget.analysis.curves import read_only, totals
 from dice_widget.analysis.sampling import by_weight
 from dice_widget.analysis.subject import Subject
 from dice_widget.data.grid import Grid
@@ -73,9 +73,8 @@ def joint_effect(subject: Subject, first: Grid, second: Grid, output: int, scale
         h2 = _h_squared(subject, first, second, output, scale, own[0].noise)
 
     rows, columns = first.nearest(dataset.rows), second.nearest(dataset.rows)
-    placed = (rows >= 0) & (columns >= 0)
-    cells = rows[placed] * len(second) + columns[placed]
-    density = np.bincount(cells, dataset.weights[placed], pdp.size).reshape(pdp.shape)
+    cells = np.where((rows >= 0) & (columns >= 0), rows * len(second) + columns, -1)
+    density = totals(cells, dataset.weights, pdp.size).reshape(pdp.shape)
     interaction = pdp - own[0].pdp[:, None] - own[1].pdp
     interaction -= np.average(interaction, weights=density if density.any() else None)
     if np.abs(interaction).max() <= 4 * own[0].noise:

@@ -19,8 +19,8 @@ _RANGE_COST = 0.06
 #: and all ranges' together. Below that, or if they hold too little, it is spread evenly.
 _LEAST_EXCESS = 0.2
 _LEAST_HELD = 0.5
-#: A level must have this much of the worst level's variance to be named beside it.
-_OF_WORST_LEVEL = 0.25
+#: Neither a level nor the end of a range is named below this share of the worst.
+_OF_PEAK = 0.25
 
 
 def unreliable_stretches(subject: Subject, curves: Curves) -> list[Stretch]:
@@ -41,20 +41,27 @@ def _stretches(curves: Curves) -> list[Stretch]:
         return [(0, size - 1)]
     held = held / held.sum()
     excess = held - lengths / lengths.sum()
-    stretches = _levels(held, excess) if is_category else _ranges(excess)
+    stretches = _levels(held, excess) if is_category else _ranges(spread, excess)
     if _total(excess, stretches) < _LEAST_EXCESS or _total(held, stretches) < _LEAST_HELD:
         return [(0, size - 1)]
     return stretches if is_category else _widened(stretches, size)
 
 
 def _levels(held: Floats, excess: Floats) -> list[Stretch]:
-    worst = (excess > 0) & (held >= _OF_WORST_LEVEL * held.max())
+    worst = (excess > 0) & (held >= _OF_PEAK * held.max())
     return [(level, level) for level in np.flatnonzero(worst).tolist()]
 
 
-def _ranges(excess: Floats) -> list[Stretch]:
+def _ranges(spread: Floats, excess: Floats) -> list[Stretch]:
     runs = sorted(best_runs(excess, _RANGE_COST), key=lambda run: -_total(excess, [run]))
-    return sorted(runs[:_MOST_RANGES])
+    return sorted(_trimmed(spread, *run) for run in runs[:_MOST_RANGES])
+
+
+def _trimmed(spread: Floats, first: int, last: int) -> Stretch:
+    """Without the low shoulders of a peak, which come and go from one fit to the next."""
+    inside = spread[first : last + 1]
+    high = first + np.flatnonzero(inside >= _OF_PEAK * inside.max())
+    return int(high[0]), int(high[-1])
 
 
 def _total(shares: Floats, stretches: list[Stretch]) -> float:

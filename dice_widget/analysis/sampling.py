@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from dice_widget.analysis.curves import Curves
+from dice_widget.analysis.curves import Curves, totals
 from dice_widget.data.spacing import nearest_index
 from dice_widget.data.table import Floats, Ints
 
@@ -15,8 +15,8 @@ def by_weight(weights: Floats, size: int, rng: np.random.Generator) -> Ints:
     """`size` rows in random order, each as often as its weight asks, so that they count alike."""
     order = rng.permutation(len(weights))
     marks = (np.arange(size) + rng.random()) / size
-    totals = np.cumsum(weights[order])
-    return rng.permutation(order[np.searchsorted(totals, marks * totals[-1])])
+    reached = np.cumsum(weights[order])
+    return rng.permutation(order[np.searchsorted(reached, marks * reached[-1])])
 
 
 def shuffled(weights: Floats, most: int, seed: int) -> Ints:
@@ -38,4 +38,4 @@ def key_points(curves: Curves, stretch: slice) -> tuple[Ints, Floats]:
     by_share = np.searchsorted(density.cumsum(), marks[::2])
     kept = np.union1d(by_share, np.linspace(0, len(points) - 1, _KEY_POINTS // 2).astype(int))
     nearest = nearest_index(kept.astype(float), np.arange(len(points), dtype=float))
-    return points[kept], np.bincount(nearest, density, len(kept))
+    return points[kept], totals(nearest, density, len(kept))

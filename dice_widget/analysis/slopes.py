@@ -31,7 +31,7 @@ def _on_grid(curves: Curves, window: Window) -> Floats:
         along = np.where((along > 0) | (left == 0), 1.0, 0.0)  # a step is stored at its right end
     slopes = np.empty(len(own))
     for block in row_blocks(curves.ice):
-        dice = change.of(curves.ice[block]) / change.widths
+        dice = change.slopes(curves.ice[block])
         before, after = np.take_along_axis(dice, left[block, None] + [0, 1], axis=1).T
         slopes[block] = before + along[block] * (after - before)
     return np.where((own >= x[0]) & (own <= x[-1]), slopes, np.nan)

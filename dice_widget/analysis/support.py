@@ -29,9 +29,9 @@ _GROWING_ROWS = 4000
 _MOST_COLUMNS = 100
 _SCREENING_BYTES = 32 << 20
 _BINS = 60
-#: The tree tells apart this many stretches of an axis, or the levels that are this common.
+#: The tree tells apart this many stretches of an axis, or this many levels.
 _STRETCHES = 5
-_COMMON_SHARE = 0.02
+_COMMONEST = 30
 #: A stretch is almost empty for a group that has under this share of its expected rows there,
 _EMPTY_SHARE = 0.1
 #: and this many rows short of that. Chance leaves it so about once in e**7, or 1,000, tries.
@@ -85,7 +85,7 @@ def _groups(dataset: Dataset, feature: Feature) -> _Groups:
 def _edges(feature: Feature, values: Floats, most: int) -> Floats:
     """Between levels, or between bins of about equal count that never part equal values."""
     if feature.is_category:
-        return np.arange(len(feature.levels) - 1) + 0.5
+        return np.arange(0.5, len(feature.levels) - 1, dtype=np.float64)
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     gaps = distinct[:-1] / 2 + distinct[1:] / 2
     if len(distinct) <= most:
@@ -103,8 +103,8 @@ def _kinds(feature: Feature, values: Floats) -> Floats:
     """Indicators of where the feature lies, scaled so that a split's gain is a chi-square."""
     bins = _bins(_edges(feature, values, _STRETCHES), values)
     shares = np.bincount(bins) / len(bins)
-    kinds = np.flatnonzero(shares >= _COMMON_SHARE)
-    kinds = kinds if len(kinds) else shares.argmax(keepdims=True)
+    kinds = np.argsort(-shares, kind="stable")[:_COMMONEST]
+    kinds = kinds[shares[kinds] > 0]
     return (bins[:, None] == kinds) / np.sqrt(shares[kinds])
 
 

@@ -10,7 +10,7 @@ from dice_widget.analysis.subject import Subject
 Verdict = Literal["negligible", "reliable", "link-only", "misleading", "partial"]
 
 #: Of the standard deviation of the model's predictions.
-NEGLIGIBLE_IMPORTANCE = 0.035
+NEGLIGIBLE_IMPORTANCE = 0.06
 RELIABLE_BELOW = 0.05
 MISLEADING_ABOVE = 0.5
 
@@ -28,15 +28,25 @@ def is_negligible(subject: Subject, curves: Curves, size: float) -> bool:
     return size <= NEGLIGIBLE_IMPORTANCE * subject.spread(curves.output, curves.scale)
 
 
+def link_missed_share(subject: Subject, curves: Curves) -> float:
+    """What the PDP of the same rows hides on the link scale."""
+
+    def compute() -> float:
+        linked = subject.curves(curves.grid, curves.output, "link")
+        if len(linked.rows) > len(curves.rows):
+            linked = linked.subset(linked.members(curves.rows))
+        # Curves that clipping has flattened are parallel, but show nothing of the effect.
+        return linked.missed_share if linked.importance else 1.0
+
+    return curves.remember("link_missed_share", compute)
+
+
 def _judge(subject: Subject, curves: Curves) -> Verdict:
     if is_negligible(subject, curves, curves.importance):
         return "negligible"
     if curves.missed_share < RELIABLE_BELOW:
         return "reliable"
-    if curves.scale == "response" and subject.model.has_link:
-        linked = subject.curves(curves.grid, curves.output, "link")
-        if len(linked.rows) > len(curves.rows):
-            linked = linked.subset(linked.members(curves.rows))
-        if linked.missed_share < RELIABLE_BELOW:
-            return "link-only"
+    is_bent = curves.scale == "response" and subject.model.has_link
+    if is_bent and link_missed_share(subject, curves) < RELIABLE_BELOW:
+        return "link-only"
     return "misleading" if curves.missed_share > MISLEADING_ABOVE else "partial"

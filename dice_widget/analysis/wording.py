@@ -6,9 +6,10 @@ import numpy as np
 
 from dice_widget.analysis.curves import Curves
 from dice_widget.analysis.ranges import unreliable_stretches
+from dice_widget.analysis.rules import listed
 from dice_widget.analysis.subject import Subject
 from dice_widget.analysis.support import support_of
-from dice_widget.analysis.verdict import Verdict, is_negligible, verdict_of
+from dice_widget.analysis.verdict import Verdict, is_negligible, link_missed_share, verdict_of
 from dice_widget.data.grid import Grid
 
 HEADLINES: dict[Verdict, str] = {
@@ -19,7 +20,8 @@ HEADLINES: dict[Verdict, str] = {
     "misleading": "Misleading",
 }
 #: The mean support below which the sentence mentions it.
-LOW_SUPPORT = 0.85
+LOW_SUPPORT = 0.92
+_LEVELS_NAMED = 3
 
 
 def verdict_sentence(subject: Subject, curves: Curves, *, with_support: bool = True) -> str:
@@ -38,38 +40,51 @@ def scope_notes(subject: Subject, curves: Curves) -> list[str]:
 
 
 def percent(share: float) -> str:
-    return "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
+    """Never 0% or 100% for what is only close to them."""
+    if 0 < share <= 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
 
 
 def _finding(subject: Subject, curves: Curves, verdict: Verdict) -> str:
-    hides = f"the PDP hides {percent(curves.missed_share)} of this feature's effect"
     if verdict == "negligible":
-        return "this feature barely moves the model's predictions"
-    if verdict == "reliable":
-        return (
-            f"the curves run parallel, and {hides}"
-            if curves.hidden
-            else "the curves run parallel, so the PDP hides nothing"
-        )
+        return _no_effect(curves)
     if verdict == "link-only":
-        link = subject.model.scoring.raw_quantity
-        return f"{hides} on this scale, but on the {link} scale they run parallel"
-    return f"{hides}, {_where(curves.grid, unreliable_stretches(subject, curves))}"
+        return _link_effect(subject, curves)
+    hides = f"the PDP hides {percent(curves.missed_share)} of the effect"
+    if verdict != "reliable":
+        return f"{hides}, {_where(curves.grid, unreliable_stretches(subject, curves))}"
+    if np.count_nonzero(curves.weights) == 1:
+        return "only one row counts, so the PDP is that row's curve"
+    if curves.hidden:
+        return f"the curves run nearly parallel, and {hides}"
+    return "the curves run parallel, so the PDP hides nothing"
+
+
+def _no_effect(curves: Curves) -> str:
+    moves = "barely moves" if curves.importance else "does not move"
+    # The model may well use values that the grid leaves out.
+    where = "across these levels" if curves.grid.feature.is_category else "over this range"
+    return f"{where} the feature {moves} the model's predictions"
+
+
+def _link_effect(subject: Subject, curves: Curves) -> str:
+    model, left = subject.model, link_missed_share(subject, curves)
+    scale = model.scoring.raw_quantity if model.has_raw_score else "clipped log-odds"
+    there = percent(left) if left else "nothing"
+    return f"the PDP hides {percent(curves.missed_share)} here, {there} on the {scale} scale"
 
 
 def _where(grid: Grid, stretches: list[tuple[int, int]]) -> str:
     if stretches == [(0, len(grid) - 1)]:
         return "across all levels" if grid.feature.is_category else "across the whole range"
     if grid.feature.is_category:
-        points = [point for first, last in stretches for point in range(first, last + 1)]
-        more = [f"{len(points) - 3} more levels"] if len(points) > 4 else []
-        return "mostly at " + _listed([grid.text(p) for p in points[: 3 if more else 4]] + more)
+        levels = [grid.text(level) for level, _ in stretches]
+        if len(levels) > _LEVELS_NAMED + 1:
+            levels[_LEVELS_NAMED:] = [f"{len(levels) - _LEVELS_NAMED} more levels"]
+        return "mostly at " + listed(levels)
     ends = [(grid.text(first), grid.text(last)) for first, last in stretches]
-    return "mostly " + _listed([f"at {a}" if a == b else f"from {a} to {b}" for a, b in ends])
-
-
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    return "mostly " + listed([f"at {a}" if a == b else f"from {a} to {b}" for a, b in ends])
 
 
 def _missing_clause(subject: Subject, curves: Curves, verdict: Verdict) -> str:
@@ -83,7 +98,7 @@ def _missing_clause(subject: Subject, curves: Curves, verdict: Verdict) -> str:
 
 
 def _support_clause(subject: Subject, curves: Curves) -> str:
-    plausible = curves.density @ support_of(subject, curves)
+    plausible = float(curves.density @ support_of(subject, curves))
     if plausible >= LOW_SUPPORT:
         return ""
-    return f"{percent(1 - plausible)} of the rows it averages over are unlike any in the data"
+    return f"{percent(1 - plausible)} of the rows it averages are unlike the data"
