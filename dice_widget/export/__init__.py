@@ -1,0 +1,1 @@
+"""Scenes as matplotlib figures and HTML reports, for readers without a kernel."""

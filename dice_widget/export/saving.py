@@ -1,0 +1,30 @@
+"""Write a file whole, or not at all."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+FORMATS = ("png", "svg", "pdf", "html")
+
+
+def checked_target(path: str | os.PathLike[str]) -> tuple[Path, str]:
+    """The file that `path` leads to, and the format that its name asks for."""
+    named = Path(path).expanduser()
+    kind, target = named.suffix.lower().lstrip("."), named.resolve()
+    if kind not in FORMATS:
+        raise ValueError(f"Cannot save {str(path)!r}: the name must end in .{', .'.join(FORMATS)}.")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"Cannot save {str(path)!r}: there is no such folder.")
+    return target, kind
+
+
+def write_whole(target: Path, content: bytes) -> None:
+    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+        draft = Path(folder, target.name)
+        draft.write_bytes(content)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)

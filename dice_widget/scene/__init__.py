@@ -1,0 +1,1 @@
+"""Results -> what is drawn. The widget and the static figure both draw this, and nothing else."""

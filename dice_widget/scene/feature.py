@@ -1,0 +1,210 @@
+"""The three panes of one feature, for one model or for several on shared axes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.ranges import unreliable_stretches
+from dice_widget.analysis.wording import percent
+from dice_widget.data.table import Floats
+from dice_widget.scene.cloud import Cloud, swept_pdp, widened
+from dice_widget.scene.coloring import coloring
+from dice_widget.scene.histogram import histogram
+from dice_widget.scene.palette import CLOUD, INKS, Ink
+from dice_widget.scene.shapes import Axis, Key, Pane, Path
+from dice_widget.scene.ticks import value_axis
+from dice_widget.scene.track import Track
+
+PANES = ("pdp", "ice", "dice")
+
+#: The share of the top pane's height that is kept for the data's distribution.
+_FLOOR = 0.28
+_VISIBLY_UNSUPPORTED = 0.05
+
+
+@dataclass(frozen=True)
+class Look:
+    """How effects are drawn. Nothing here calls the model."""
+
+    panes: Sequence[str] = PANES
+    centered: bool = False
+    color_by: Hashable = None
+    show_ale: bool = False
+    show_slopes: bool = False
+    #: A row of X to highlight.
+    row: int | None = None
+    #: The grid points that the partners are ranked for.
+    stretch: slice | None = None
+
+
+class Scene:
+    """One model's panes.
+
+    Parameters
+    ----------
+    selected : Effect, optional
+        The same effect for the selected rows.
+    judged : bool
+        Whether to draw what comes with the verdict: unreliable ranges and support.
+    """
+
+    def __init__(
+        self, effect: Effect, look: Look, selected: Effect | None, *, judged: bool, across: int = 1
+    ) -> None:
+        self.effect, self.look, self.selected, self.judged = effect, look, selected, judged
+        self.track = Track(effect.curves.grid, across=across)
+        self.cloud = Cloud(effect, self.track, look.centered, look.show_slopes)
+        self._both = [effect, selected] if selected else [effect]
+
+    def panes(self, beside: Sequence[Scene] = ()) -> dict[str, Pane]:
+        """Each pane by name, on the same y axis as those `beside` it that show the same thing."""
+        alike = [self, *(s for s in beside if s.effect.quantity == self.effect.quantity)]
+        makers = {
+            "pdp": (Scene._pdp_range, self._pdp_pane),
+            "ice": (Scene._cloud_range, self._cloud_pane),
+            "dice": (Scene._spread_range, self._spread_pane),
+        }
+        panes = {}
+        for name, (range_of, make) in makers.items():
+            if name in self.look.panes:
+                ends = np.array([range_of(scene) for scene in dict.fromkeys(alike)])
+                panes[name] = make(ends.min(), ends.max())
+        return panes
+
+    def _pdp_range(self) -> tuple[float, float]:
+        effect = self.effect
+        lines = [swept_pdp(each) for each in self._both] + ([effect.ale] if self._has_ale else [])
+        values = np.concatenate(lines)
+        # Zooming in further would make a flat PDP look like a trend.
+        least = max(2 * effect.importance, 0.1 * np.ptp(Cloud(effect, self.track).extent))
+        return widened(values.min(), values.max(), effect.curves.noise, least)
+
+    @property
+    def _has_ale(self) -> bool:
+        return self.look.show_ale and bool(np.isfinite(self.effect.ale).all())
+
+    def _pdp_pane(self, low: float, high: float) -> Pane:
+        effect, track = self.effect, self.track
+        span = (high - low) / (1 - _FLOOR - 0.12)
+        bottom, top = low - (_FLOOR + 0.06) * span, high + 0.06 * span
+        ticks = value_axis(low - 0.06 * span, top, count=3)
+        y = Axis(bottom, top, ticks.ticks, ticks.labels)
+        paths = self._shading(y) | {
+            "histogram": histogram(track, effect.curves, bottom, _FLOOR * span),
+            "pdp": track.line(swept_pdp(effect)),
+        }
+        legend = [Key("PDP", INKS["pdp"]), Key("data", INKS["histogram"])]
+        if self.selected:
+            paths["selected"] = track.line(swept_pdp(self.selected))
+            legend.insert(1, Key("selected rows", INKS["selected"]))
+        if self._has_ale:
+            paths["ale"] = track.line(effect.ale)
+            legend.append(Key("ALE", INKS["ale"]))
+        if self.judged and (worst := 1 - effect.support.min()) >= _VISIBLY_UNSUPPORTED:
+            heights = bottom + (1 - effect.support) * _FLOOR * span
+            paths["unsupported"] = track.area(np.array(bottom), heights)
+            legend.append(Key(f"unrealistic rows, up to {percent(worst)}", INKS["unsupported"]))
+        return Pane(f"Average {effect.quantity}", track.axis, y, paths, legend)
+
+    def _cloud_range(self) -> tuple[float, float]:
+        values = np.concatenate([self.cloud.extent, *self.cloud.band(self.effect)])
+        margin = 0.04 * np.ptp(values)
+        return values.min() - margin, values.max() + margin
+
+    def _cloud_pane(self, low: float, high: float) -> Pane:
+        effect, track, cloud, look = self.effect, self.track, self.cloud, self.look
+        if look.show_slopes:
+            title, quantity = f"Each row's {self._slope_word} (d-ICE)", self._slope_unit
+        else:
+            title = "One curve per row (ICE)" if not track.slotted else "One dash per row (ICE)"
+            quantity = f"{effect.quantity}, centred" if look.centered else effect.quantity
+        y = value_axis(low, high, quantity, count=7)
+        paths = self._shading(y) | self._highlight()
+        for each, line, band in zip(
+            self._both, ("pdp", "selected"), ("band", "selected band"), strict=False
+        ):
+            paths[line], paths[band] = track.line(cloud.mean(each)), track.area(*cloud.band(each))
+        by = None if look.color_by is None else effect.subject.dataset.feature(look.color_by)
+        members = effect.curves.members(self.selected.rows) if self.selected else None
+        colors = coloring(by, effect.rows, members)
+        legend = [
+            Key("average", INKS["pdp"]),
+            Key(f"disagreement on the {self._slope_word} (±{effect.sigma:g} std)", INKS["band"]),
+        ]
+        if self.selected:
+            legend.append(Key("selected rows", INKS["selected"]))
+        elif by is None:
+            legend.insert(0, Key("rows", Ink(CLOUD, 1.2)))
+        return Pane(title, track.axis, y, paths, legend + colors.legend, cloud.picture(colors))
+
+    def _highlight(self) -> dict[str, Path]:
+        curves, track = self.effect.curves, self.track
+        if self.look.row is None or not len(members := curves.members(np.array([self.look.row]))):
+            return {}
+        curve = self.cloud.shown(curves.swept[members])
+        paths = {"row": track.line(curve[0])}
+        own = track.own_x(curves.rows[members])
+        if np.isfinite(own[0]) and (own[0] <= track.x[-1] or curve.shape[1] > len(track.x)):
+            paths["own value"] = Path.of_dots(own, track.read(curve, own[0]), track.half / 100)
+        return paths
+
+    @property
+    def _shows_change(self) -> bool:
+        return self.track.slotted or self.effect.window == "step"
+
+    @property
+    def _slope_word(self) -> str:
+        return "change" if self.track.slotted else "slope"
+
+    @property
+    def _slope_unit(self) -> str:
+        feature = self.track.grid.feature
+        if feature.is_category:
+            return "difference from the row's mean"
+        return (
+            "change between values" if self.track.slotted else f"slope per {feature.unit or 'unit'}"
+        )
+
+    def _spread(self, effect: Effect) -> Floats:
+        spread = effect.change_std if self._shows_change else effect.dice_std
+        return np.where(effect.change_std > self.effect.curves.noise, spread, 0.0)
+
+    def _spread_range(self) -> tuple[float, float]:
+        change = self.effect.change
+        moves = np.abs(change.of(self.effect.pdp[None])[0])
+        moves[moves <= self.effect.curves.noise] = 0
+        # Beside the PDP's own slope, so that a slight spread looks slight.
+        typical = (moves if self._shows_change else moves / change.widths).max() / 4
+        return 0.0, 1.12 * max(typical, *(self._spread(each).max() for each in self._both)) or 1.0
+
+    def _spread_pane(self, low: float, high: float) -> Pane:
+        track = self.track
+        y = value_axis(low, high, count=3)
+        paths = self._shading(y) | {"spread": track.area(np.array(0.0), self._spread(self.effect))}
+        if self.selected:
+            paths["selected"] = track.line(self._spread(self.selected))
+        if track.slotted:
+            label = f"std of the {self._slope_unit}"
+        elif self._shows_change:
+            label = "std of d-ICE, per grid step"
+        else:
+            label = f"std of d-ICE, per {track.grid.feature.unit or 'unit'}"
+        legend = [Key(label, INKS["spread"])]
+        if "unreliable" in paths:
+            legend.append(Key("PDP unreliable", INKS["unreliable"]))
+        if (stretch := self.look.stretch) is not None:
+            ends = np.array(track.span(stretch.start, stretch.stop - 1))
+            paths["between"] = Path.of_pieces(ends[:, None], np.array([low, high]))
+        return Pane("How much the rows disagree", track.axis, y, paths, legend)
+
+    def _shading(self, y: Axis) -> dict[str, Path]:
+        effect = self.effect
+        stretches = unreliable_stretches(effect.subject, effect.curves) if self.judged else []
+        if not stretches:
+            return {}
+        left, right = np.transpose([self.track.span(*stretch) for stretch in stretches])
+        return {"unreliable": Path.of_boxes(left, right, np.array(y.low), np.array(y.high))}

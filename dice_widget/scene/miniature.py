@@ -1,0 +1,107 @@
+"""Small plots as inline SVG: a feature's card in the overview, and a subgroup's PDP."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from dice_widget.analysis.change import DEFAULT_WINDOW
+from dice_widget.analysis.curves import normalised
+from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.regions import Region
+from dice_widget.data.table import Floats
+from dice_widget.scene.cloud import Cloud, swept_pdp, widened
+from dice_widget.scene.coloring import coloring
+from dice_widget.scene.palette import GREY, INKS, Ink
+from dice_widget.scene.shapes import Axis, Path
+from dice_widget.scene.track import Track
+
+_CLOUD_ROWS = 400
+_CLOUD_PIXELS = (280, 130)
+_POINTS_KEPT = 32
+
+
+class Miniature:
+    """What a card needs of an effect, in a small part of its memory."""
+
+    def __init__(self, effect: Effect) -> None:
+        effect = replace(effect, window=DEFAULT_WINDOW)
+        self._track = Track(effect.curves.grid)
+        self._pdp, self._spread = swept_pdp(effect), effect.change_std
+        self._rows, self._weights = effect.rows, effect.curves.weights
+        some = effect.of_rows(_evenly(len(effect.rows), _CLOUD_ROWS))
+        picture = Cloud(some, self._track).picture(coloring(None, some.rows, None), _CLOUD_PIXELS)
+        self._png, self._cloud_range = base64.b64encode(picture.png()).decode(), picture.y
+
+        # A byte for each of a few points lets a selection be drawn without the model.
+        size = len(self._track.x)
+        self._points = _evenly(size, size if self._track.slotted else _POINTS_KEPT)
+        kept = effect.ice[:, self._points]
+        self._lowest, self._unit = kept.min(), np.ptp(kept) / 255 or 1.0
+        self._bytes = ((kept - self._lowest) / self._unit + 0.5).astype(np.uint8)
+
+    def svg(self, selected: np.ndarray, sigma: float) -> str:
+        """`selected` has a flag for each row of X."""
+        track, (low, high) = self._track, self._cloud_range
+        mean = self._pdp[: len(track.x)]
+        paths = [
+            (track.area(mean - sigma * self._spread, mean + sigma * self._spread), INKS["band"]),
+            (track.line(self._pdp), INKS["pdp"]),
+        ]
+        members = np.flatnonzero(selected[self._rows])
+        if len(members):
+            own = self._lowest + self._unit * (
+                normalised(self._weights[members]) @ self._bytes[members]
+            )
+            paths.append(
+                (track.line(np.interp(track.x, track.x[self._points], own)), INKS["selected"])
+            )
+        image = (
+            '<image width="1000" height="1000" preserveAspectRatio="none" '
+            f'href="data:image/png;base64,{self._png}"/>'
+        )
+        return _svg(track, low, high, paths, image)
+
+
+def subgroup_svgs(effect: Effect, regions: Sequence[Region]) -> list[str]:
+    """Each subgroup's PDP against everyone's, on one scale."""
+    track = Track(effect.curves.grid, with_missing=False)
+    values = np.concatenate([effect.pdp, *(region.effect.pdp for region in regions)])
+    low, high = widened(values.min(), values.max(), effect.curves.noise)
+    everyone = (track.line(effect.pdp), Ink(GREY, 1.5))
+    return [
+        _svg(track, low, high, [everyone, (track.line(region.effect.pdp), INKS["selected"])])
+        for region in regions
+    ]
+
+
+def _evenly(count: int, most: int) -> np.ndarray:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def _svg(
+    track: Track, low: float, high: float, paths: list[tuple[Path, Ink]], under: str = ""
+) -> str:
+    across, down = Axis(track.low, track.high, (), ()), Axis(high, low, (), ())
+    drawn = [
+        f'<path d="{_outline(across.share(x), down.share(y))}" stroke="{ink.color}" '
+        f'stroke-width="{ink.width * 0.75:g}" fill="{ink.color}" fill-opacity="{ink.fill}" '
+        'vector-effect="non-scaling-stroke"/>'
+        for (x, y), ink in paths
+    ]
+    return (
+        '<svg class="dice-mini" viewBox="0 -40 1000 1080" preserveAspectRatio="none">'
+        f"{under}{''.join(drawn)}</svg>"
+    )
+
+
+def _outline(x: Floats, y: Floats) -> str:
+    drawn = np.isfinite(y)
+    starts = ~np.append(False, drawn[:-1])[drawn]
+    points = (1000 * np.column_stack([x, y])[drawn]).round().astype(int).tolist()
+    return "".join(
+        f"{'M' if start else ' '}{a},{b}" for start, (a, b) in zip(starts, points, strict=True)
+    )

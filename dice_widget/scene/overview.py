@@ -1,0 +1,53 @@
+"""The overview's cards: gathering, ordering and filtering them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+import numpy as np
+
+from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.overview import Finding, survey
+from dice_widget.data.dataset import Dataset
+from dice_widget.scene import markup
+from dice_widget.scene.miniature import Miniature
+
+
+def matches(name: Hashable, search: str) -> bool:
+    return all(word in str(name).casefold() for word in search.casefold().split())
+
+
+class Overview:
+    def __init__(self, dataset: Dataset, effect_of: Callable[[Hashable], Effect]) -> None:
+        self.dataset, self._effect_of = dataset, effect_of
+        self._cards: dict[Hashable, tuple[Finding, Miniature | None]] = {}
+
+    def __len__(self) -> int:
+        return len(self._cards)
+
+    def gather(self) -> Iterator[None]:
+        """Compute the cards that are still lacking, pausing after each."""
+        for finding, effect in survey(self.dataset, self._effect_of, skip=self._cards):
+            self._cards[finding.feature] = finding, Miniature(effect) if effect else None
+            yield
+
+    def ranked(self, order: str, search: str = "") -> list[Hashable]:
+        def rank(finding: Finding) -> tuple[bool, float]:
+            # The PDP of a feature without effect hides nearly all of nothing.
+            counts = finding.verdict not in ("negligible", None)
+            size = getattr(finding, order if counts else "importance")
+            return counts, float(np.nan_to_num(size, nan=-1))
+
+        findings = [finding for finding, _ in list(self._cards.values())]
+        findings.sort(key=rank, reverse=True)
+        return [finding.feature for finding in findings if matches(finding.feature, search)]
+
+    def cards(
+        self, names: Sequence[Hashable], selection: list[int], sigma: float, *, judged: bool
+    ) -> list[str]:
+        selected = np.zeros(self.dataset.full.n_rows, dtype=bool)
+        selected[selection] = True
+        return [
+            markup.card(finding, plot.svg(selected, sigma) if plot else "", with_verdict=judged)
+            for finding, plot in map(self._cards.__getitem__, names)
+        ]

@@ -1,0 +1,1 @@
+"""Scenes as bqplot figures, with their controls: the only code that knows the widget libraries."""

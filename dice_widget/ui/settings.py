@@ -1,0 +1,226 @@
+"""The widget's whole state, as validated traits."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+import traitlets
+from traitlets import Bool, Enum, HasTraits, Int, TraitError, Unicode, validate
+
+from dice_widget.analysis.change import DEFAULT_WINDOW
+from dice_widget.analysis.request import Request
+from dice_widget.data.dataset import Dataset
+from dice_widget.explainer import DiceExplainer
+from dice_widget.scene.choices import checked_positions, chosen_among
+from dice_widget.scene.feature import PANES
+
+TABS = ("feature", "overview", "pair")
+ALL_PANES = (*PANES, "side")
+MAIN_CONTROLS = ("feature", "target", "scale", "centered", "color_by")
+MORE_CONTROLS = (
+    "grid_resolution", "percentiles", "window", "sigma", "between", "show_ale", "show_slopes",
+)  # fmt: skip
+CONTROLS = (*MAIN_CONTROLS, *MORE_CONTROLS, "drag_to_select")
+EFFECT_OPTIONS = ("grid", "grid_resolution", "percentiles", "window", "sigma", "target", "scale")
+
+
+class SettingError(TraitError, ValueError):
+    """A trait was given a bad value, and keeps its old one."""
+
+
+class Value(traitlets.Any):
+    """Any value. Arrays become lists, since traitlets tells a change by `==`."""
+
+    def _validate(self, obj: Any, value: Any) -> Any:
+        is_array = hasattr(value, "__array__") and np.ndim(value) > 0
+        if is_array or isinstance(value, Iterator):
+            value = list(value)
+        return super()._validate(obj, value)
+
+
+class Settings(HasTraits):
+    feature = Value(help="The label of the feature to explain.")
+    grid = Value(None, help="Values to set the feature to. A change of feature resets it.")
+    grid_resolution = Value(100, help="The most points in the default grid.")
+    percentiles = Value((0.05, 0.95), help="The part of the distribution that the grid spans.")
+    window = Value(DEFAULT_WINDOW, help='A share of the grid\'s range, or "step".')
+    sigma = Value(2.0, help="The band's half-width, in standard deviations.")
+    target = Value(None, help="The class or output.")
+    scale = Value("response", help='"response" or "link".')
+
+    centered = Bool(False, help="Start every curve at 0.")
+    color_by = Value(None, help="The feature that colours the curves.")
+    show_ale = Bool(False, help="Lay the ALE over the PDP.")
+    show_slopes = Bool(False, help="Draw the d-ICE curves in place of the ICE curves.")
+    show_verdict = Bool(True, help="False hides the verdict and its hints behind a button.")
+    between = Value(None, help="(low, high) to rank partners for. A change of feature resets it.")
+
+    selection = Value(help="The positions in X of the selected rows, as an ascending list.")
+    row = Value(None, help="The position in X of the highlighted row.")
+    drag_to_select = Bool(False, help="Dragging on the cloud selects rows, in place of clicks.")
+
+    tab = Value(None, help='The open tab: "feature", "overview" or "pair".')
+    focus = Value(None, help="The model that the side column, overview and pair describe.")
+    search = Unicode("", help="Words that narrow the feature pickers and the overview.")
+    sort_by = Enum(["missed_share", "importance"], "missed_share", help="The overview's order.")
+    other = Value(None, help="The pair's second feature. None takes the strongest partner.")
+    show_interaction = Bool(False, help="Draw the pair's interaction alone.")
+
+    controls = Value(CONTROLS, help="The controls that appear.")
+    panes = Value(ALL_PANES, help="The panes that appear.")
+    tabs = Value(TABS, help="The tabs that appear.")
+
+    _hovered = Value(None)
+    _more = Bool(False)
+    _page = Int(0)
+
+    #: By model name, which is None for a lone model.
+    explainers: dict[Hashable, DiceExplainer]
+    #: The feature as of the last change, and the traits that were given in its units.
+    _settled: Mapping[str, Any] = MappingProxyType(dict.fromkeys(("feature", "grid", "between")))
+
+    @property
+    def explainer(self) -> DiceExplainer:
+        """The first model's explainer."""
+        for explainer in self.explainers.values():
+            return explainer
+        raise RuntimeError("This widget is closed.")
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.explainer.subject.dataset
+
+    @traitlets.default("selection")
+    def _nothing_selected(self) -> list[int]:
+        return []
+
+    def request(self, model: Hashable, **changes: Any) -> Request:
+        """What the traits, with `changes`, ask of one model."""
+        subject = self.explainers[model].subject
+        options = {name: getattr(self, name) for name in ("feature", *EFFECT_OPTIONS)} | changes
+        if (
+            options["feature"] != self._settled["feature"]
+            and options["grid"] is self._settled["grid"]
+        ):
+            options["grid"] = None
+        if len(subject.model.outputs) == 1 and self.chooser() is not None:
+            options["target"] = None  # it is meant for the other models
+        return Request.checked(subject, **options)
+
+    def chooser(self) -> DiceExplainer | None:
+        """The first model that has a choice of class or output."""
+        return next((e for e in self.explainers.values() if len(e.subject.model.outputs) > 1), None)
+
+    def _outdated(self, changed: str) -> dict[str, Any]:
+        """New values for the traits that the latest change has left without meaning."""
+        settled, self._settled = self._settled, {n: getattr(self, n) for n in self._settled}
+        resets: dict[str, Any] = {}
+        if self.feature != settled["feature"]:
+            # These were in the old feature's units, unless they came with the new one.
+            resets = {n: None for n in ("grid", "between") if getattr(self, n) is settled[n]}
+        if self.tab not in self.tabs:
+            resets["tab"] = self.tabs[0]
+        if changed in ("search", "sort_by"):
+            resets["_page"] = 0
+        if changed != "_hovered":
+            resets["_hovered"] = None
+        return {name: value for name, value in resets.items() if getattr(self, name) != value}
+
+    def _misfits(self) -> dict[str, Any]:
+        """New values for the traits that do not fit the models and X as they are now."""
+        varying, n_rows = self.dataset.varying, self.dataset.full.n_rows
+        fitting: dict[str, Any] = {"feature": self.first_feature(), "grid": None, "target": None}
+        for name in fitting:
+            with suppress(ValueError):
+                for model in self.explainers:
+                    self.request(model, **fitting | {name: getattr(self, name)})
+                fitting[name] = getattr(self, name)
+        fitting |= {
+            name: None for name in ("color_by", "other") if getattr(self, name) not in varying
+        }
+        if max([*self.selection, self.row or 0]) >= n_rows:
+            fitting |= {"selection": [], "row": None}
+        return fitting | {"_hovered": None}
+
+    def first_feature(self) -> Hashable:
+        if not self.dataset.varying:
+            raise ValueError(
+                "Every column of X is constant or all missing: there is nothing to vary."
+            )
+        return self.dataset.varying[0]
+
+    @validate("feature", *EFFECT_OPTIONS)
+    def _check_request(self, proposal: Any) -> Any:
+        name, value = proposal.trait.name, proposal.value
+        with _as_setting_error():
+            if name == "feature":
+                value = self.dataset.resolve(value)
+            for model in self.explainers:
+                self.request(model, **{name: value})
+        return tuple(value) if name == "percentiles" else value
+
+    @validate("color_by", "other")
+    def _check_second_feature(self, proposal: Any) -> Hashable:
+        if proposal.value is None:
+            return None
+        with _as_setting_error():
+            name = self.dataset.feature(proposal.value).name
+            if proposal.trait.name == "other" and name not in self.dataset.varying:
+                raise ValueError(f"{name!r} has nothing to vary.")
+        return name
+
+    @validate("between")
+    def _check_between(self, proposal: Any) -> tuple[Any, ...] | None:
+        if proposal.value is None:
+            return None
+        with _as_setting_error():
+            self.request(next(iter(self.explainers))).grid.stretch(proposal.value)
+        return tuple(proposal.value)
+
+    @validate("selection")
+    def _check_selection(self, proposal: Any) -> list[int]:
+        with _as_setting_error():
+            chosen = () if proposal.value is None else proposal.value
+            return checked_positions(chosen, self.dataset.full.n_rows).tolist()
+
+    @validate("row")
+    def _check_row(self, proposal: Any) -> int | None:
+        if proposal.value is None:
+            return None
+        with _as_setting_error():
+            return int(checked_positions([proposal.value], self.dataset.full.n_rows, "row")[0])
+
+    @validate("focus")
+    def _check_focus(self, proposal: Any) -> Hashable:
+        with _as_setting_error():
+            return chosen_among([proposal.value], list(self.explainers), "focus")[0]
+
+    @validate("tab")
+    def _check_tab(self, proposal: Any) -> str:
+        with _as_setting_error():
+            return chosen_among([proposal.value], self.tabs, "tab")[0]
+
+    @validate("controls", "panes", "tabs")
+    def _check_parts(self, proposal: Any) -> tuple[str, ...]:
+        name = proposal.trait.name
+        known = {"controls": CONTROLS, "panes": ALL_PANES, "tabs": TABS}[name]
+        with _as_setting_error():
+            chosen = chosen_among(proposal.value, known, name)
+            if name != "controls" and chosen in ((), ("side",)):
+                raise ValueError(f"{name} needs at least one of {known[:3]}.")
+        return chosen
+
+
+TRAITS = tuple(Settings.class_trait_names())
+
+
+@contextmanager
+def _as_setting_error() -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise SettingError(str(error)) from None

@@ -1,0 +1,96 @@
+"""The side column: partners, then subgroups or the clicked row."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from html import escape
+
+from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.regions import Region
+from dice_widget.scene import markup
+from dice_widget.scene.notes import no_partners_reason, range_words, row_cells, row_title
+from dice_widget.ui.parts import ClickList, Kit, Part
+from dice_widget.ui.results import stretch_key
+from dice_widget.ui.state import State
+
+_PARTNERS_SHOWN = 6
+
+
+class Side(Part):
+    def __init__(self, kit: Kit, state: State) -> None:
+        self._state = state
+        self._partners: list[Hashable] = []
+        self._regions: list[Region] = []
+        self._top, self._middle = kit.html(), kit.html("dice-gap")
+        self._bars = ClickList(kit, "dice-partners", self._color_by)
+        self._subgroups = ClickList(kit, "dice-subgroups", self._select)
+        self._whole_axis = kit.button(
+            "Use the whole axis",
+            "Rank the partners for all values",
+            lambda: state.change(between=None),
+        )
+        self._release = kit.button("Close", "Let go of this row", lambda: state.change(row=None))
+        self.view = kit.box("dice-side")
+
+    def show(self, effect: Effect | None) -> None:
+        state, settings = self._state, self._state.settings
+        children = []
+        if effect and settings.show_verdict:
+            self._show_partners(effect)
+            children += [self._top, self._bars.view] + [self._whole_axis] * bool(state.stretch)
+        if effect and settings.row is not None:
+            self._show_row(effect, settings.row)
+            children += [self._middle, self._release]
+        elif effect and settings.show_verdict:
+            self._show_subgroups(effect)
+            children += [self._middle, self._subgroups.view]
+        self.view.children = tuple(children)
+
+    def _show_partners(self, effect: Effect) -> None:
+        state = self._state
+        found = state.results.partners.get((state.settings.focus, stretch_key(state.stretch)))
+        shares = dict(list((found or {}).items())[:_PARTNERS_SHOWN])
+        hint = "" if shares else "…" if found is None else no_partners_reason(effect)
+        where = range_words(effect.curves.grid, state.stretch) or "click to colour" * bool(shares)
+        self._top.value = _heading("Interacts with", where) + markup.text(hint, "dice-quiet")
+        self._partners = list(shares)
+        self._bars.show(
+            markup.partner_bars(shares, state.settings.color_by),
+            [f"Colour the curves by {name}" for name in shares],
+        )
+
+    def _show_subgroups(self, effect: Effect) -> None:
+        settings = self._state.settings
+        regions = self._regions = self._state.results.regions.get(settings.focus, [])
+        chosen = [region.rows.tolist() == settings.selection for region in regions]
+        hint = f"They {markup.subgroups_remove(regions)}."
+        self._middle.value = (
+            _heading("Subgroups", "click to select") + markup.text(hint, "dice-quiet")
+            if regions
+            else ""
+        )
+        self._subgroups.show(
+            markup.subgroups(effect, regions, chosen.index(True) if any(chosen) else None),
+            [f"Select the rows where {region.rule}" for region in regions],
+        )
+
+    def _show_row(self, effect: Effect, row: int) -> None:
+        dataset = effect.subject.dataset
+        cells = markup.table(row_cells(dataset, row, [effect.feature, *self._partners]))
+        absent = "" if row in effect.rows else "not among the rows drawn"
+        heading = _heading(row_title(dataset, row), absent)
+        self._middle.value = f'{heading}<div class="dice-record">{cells}</div>'
+
+    def _color_by(self, index: int) -> None:
+        for name in self._partners[index : index + 1]:
+            self._state.change(color_by=None if name == self._state.settings.color_by else name)
+
+    def _select(self, index: int) -> None:
+        for region in self._regions[index : index + 1]:
+            rows = region.rows.tolist()
+            self._state.change(selection=[] if rows == self._state.settings.selection else rows)
+
+
+def _heading(title: str, aside: str = "") -> str:
+    quiet = markup.text(aside, "dice-quiet", "span")
+    return f'<div class="dice-heading">{escape(title)} {quiet}</div>'
