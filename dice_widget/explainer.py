@@ -20,6 +20,7 @@ from dice_widget.analysis.request import Request
 from dice_widget.analysis.subject import Subject
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.intake import copy_table
+from dice_widget.models.codes import coded_columns
 from dice_widget.models.model import Model, Scale
 from dice_widget.models.schema import fitted_names
 
@@ -85,7 +86,9 @@ class DiceExplainer:
         names = self._feature_names
         if names is None and not table.named:
             names = fitted_names(model.estimator)
-        self.subject = Subject(model, self._dataset_of(table, feature_names=names), self._n_jobs)
+        coded = coded_columns(model.estimator, table)
+        dataset = self._dataset_of(table, feature_names=names, coded=coded)
+        self.subject = Subject(model, dataset, self._n_jobs)
 
     @property
     def features(self) -> list[Hashable]:

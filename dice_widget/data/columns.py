@@ -13,7 +13,7 @@ import pandas as pd
 
 from dice_widget.data.feature import Feature, Kind
 from dice_widget.data.labels import plain_label
-from dice_widget.data.table import Table
+from dice_widget.data.table import Table, factorized
 from dice_widget.data.times import as_numpy_times, counts_of, time_zone_of, unit_of
 
 #: In this order, because Python's booleans and numpy's durations pass for numbers.
@@ -75,13 +75,12 @@ def _has_axis(feature: Feature, column: pd.Series) -> bool:
 
 
 def _read_levels(column: pd.Series, position: int, name: Hashable) -> Feature:
-    has_order = isinstance(column.dtype, pd.CategoricalDtype)
     try:
-        codes, found = pd.factorize(column.array, sort=has_order)
+        codes, found = factorized(column)
     except TypeError:
         raise ValueError(f"{name!r} holds lists or arrays, so it has nothing to vary.") from None
     levels = [plain_label(level) for level in found]
-    if not has_order:
+    if not isinstance(column.dtype, pd.CategoricalDtype):
         order = _natural_order(levels)
         levels = [levels[index] for index in order]
         codes = np.append(np.argsort(order), -1)[codes]

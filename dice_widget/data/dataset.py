@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
 from numbers import Integral
@@ -42,6 +43,7 @@ class Dataset:
         feature_names: Iterable[Hashable] | None = None,
         categorical: Iterable[Hashable] | None = None,
         groups: Mapping[Hashable, Sequence[Hashable]] | None = None,
+        coded: Collection[int] = (),
         sample_weight: Any = None,
         max_rows: int | None = None,
         seed: int = 0,
@@ -51,6 +53,7 @@ class Dataset:
         self.labels = _checked_names(feature_names, full)
         self._positions = Lookup(self.labels)
         self._categorical = set(self._column_positions(categorical))
+        self._coded = coded
         self._groups = self._checked_groups({} if groups is None else groups)
         self._group_names = Lookup(self._groups)
         self.columns = self._feature_columns()
@@ -96,7 +99,9 @@ class Dataset:
         columns = self.columns[name]
         if name in self._groups:
             return read_group(self.full, {at: self.labels[at] for at in columns}, name)
-        return read_column(self.full, columns[0], name, categorical=columns[0] in self._categorical)
+        [position] = columns
+        feature = read_column(self.full, position, name, categorical=position in self._categorical)
+        return replace(feature, is_coded=True) if position in self._coded else feature
 
     def _column_position(self, key: Any, known: Iterable[Hashable]) -> int:
         if (position := self._positions.get(key)) is not None:

@@ -35,6 +35,8 @@ class Feature:
     dtype: np.dtype | None = None
     unit: str = ""
     time_zone: Any = None
+    #: Whether the model knows no numbers but those that occur.
+    is_coded: bool = False
 
     @property
     def title(self) -> str:
@@ -107,14 +109,23 @@ class Feature:
         if np.isnan(position):
             return "missing"
         if self.is_category:
-            level = self.value(position)
-            return "missing" if level is None else str(level) if str(level).strip() else "(blank)"
+            return self._level_text(self.value(position))
         if self.kind == "date":
             moment = self.value(position)
             coarse = self.unit == "day" and (precision or 0) >= 1
             return f"{moment:%Y-%m-%d}" if coarse else times.moment_text(moment, self.unit)
         number = number_text(position, precision)
         return f"{number} {self.unit}{'s' * (number != '1')}" if self.unit else number
+
+    def _level_text(self, level: Any) -> str:
+        if level is None:
+            return "missing"
+        if isinstance(level, float):
+            return number_text(level)
+        if not isinstance(level, str):
+            return str(level).removesuffix(" 00:00:00")
+        is_ambiguous = level.isspace() or (level == "missing" and self.levels[-1] is None)
+        return repr(level) if is_ambiguous else level or "(blank)"
 
 
 def number_text(number: float, precision: float | None = None) -> str:

@@ -1,4 +1,4 @@
-"""Data frames that narwhals speaks for us, such as those of polars and pyarrow."""
+"""polars frames and pyarrow tables, through narwhals."""
 
 from __future__ import annotations
 
@@ -15,10 +15,19 @@ from dice_widget.data.table import NO_ROWS, Ints, Swap, Table
 class FrameTable(Table):
     named = True
 
-    def __init__(self, frame: nw.DataFrame[Any]) -> None:
+    def __init__(self, frame: nw.DataFrame[Any], arrow_schema: Any = None) -> None:
         self.frame = frame
         self.n_rows = len(frame)
         self.labels = tuple(frame.columns)
+        self._arrow_schema = arrow_schema
+
+    @classmethod
+    def copy_of(cls, frame: nw.DataFrame[Any]) -> FrameTable:
+        schema = frame.to_native().schema if frame.implementation.is_pyarrow() else None
+        if schema is not None:
+            frame = nw.from_native(_without_views(frame.to_native()))
+        # A clone would go on sharing memory with any numpy arrays that the frame was made from.
+        return cls(frame[np.arange(len(frame))] if len(frame) else frame, schema)
 
     @property
     def bytes_per_row(self) -> int:
@@ -37,17 +46,20 @@ class FrameTable(Table):
         return frame.with_columns(replacements) if replacements else frame
 
     def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
-        return self._gather(rows, swaps).to_native()
+        native = self._gather(rows, swaps).to_native()
+        is_as_given = self._arrow_schema is None or native.schema == self._arrow_schema
+        return native if is_as_given else native.cast(self._arrow_schema)
 
     def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Table:
-        return FrameTable(self._gather(rows, swaps))
+        return FrameTable(self._gather(rows, swaps), self._arrow_schema)
 
     def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
         own = self._series(position)
         cells = _cast(values, own)
         if len(copied):
             cells = nw.concat([cells.to_frame(), own[copied].to_frame()]).get_column(own.name)
-        return FrameTable(self.frame[np.zeros(len(cells), dtype=np.intp)].with_columns(cells))
+        first_row = self.frame[np.zeros(len(cells), dtype=np.intp)]
+        return FrameTable(first_row.with_columns(cells), self._arrow_schema)
 
     def column(self, position: int) -> pd.Series:
         series = self._series(position)
@@ -64,13 +76,21 @@ class FrameTable(Table):
         return cells if order is None else cells.astype(pd.CategoricalDtype(order))
 
 
+def _without_views(table: Any) -> Any:
+    """pyarrow cannot pick rows from the string views that polars exports."""
+    import pyarrow as pa
+
+    plain = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
+    fields = [field.with_type(plain.get(str(field.type), field.type)) for field in table.schema]
+    return table.cast(pa.schema(fields, table.schema.metadata))
+
+
 def _cast(values: Any, own: nw.Series[Any]) -> nw.Series[Any]:
-    cells = nw.new_series(own.name, values, backend=own.implementation)
-    if not own.implementation.is_pyarrow():
-        return cells.cast(own.dtype)
-    # Arrow has more types than narwhals tells apart.
-    exact = cells.to_native().cast(own.to_native().type)
-    return nw.from_native(exact, series_only=True).alias(own.name)
+    """To the library's own type, as narwhals does not tell all of them apart."""
+    native = own.to_native()
+    dtype = native.type if own.implementation.is_pyarrow() else native.dtype
+    cells = nw.new_series(own.name, values, backend=own.implementation).to_native()
+    return nw.from_native(cells.cast(dtype), series_only=True).alias(own.name)
 
 
 def _moments(series: nw.Series[Any], time_zone: str | None) -> pd.Series:

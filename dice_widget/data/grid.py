@@ -73,7 +73,8 @@ class Grid:
             is_numeric = set(map(type, levels)) in ({bool}, {int}, {float})
             values = np.array(levels) if is_numeric else np.fromiter(levels, dtype=object)
         elif feature.dtype is not None:
-            values = self.settings.astype(feature.dtype)
+            # pandas cannot index by float16.
+            values = self.settings.astype(np.float32 if feature.dtype == "f2" else feature.dtype)
         else:
             cells = self.sweep.points.column(feature.columns[0])
             values = cells.iloc[: len(self)].to_numpy(copy=True)
@@ -83,7 +84,9 @@ class Grid:
     def text(self, point: int) -> str:
         """One point in words, with no more digits than the axis can show."""
         if self.is_discrete:
-            return self.feature.text(self.settings[point])
+            gap = np.diff(self.x).min()
+            is_crowded = gap < 1e-4 * np.abs(self.x).max() and self.feature.kind == "number"
+            return self.feature.text(self.settings[point], gap if is_crowded else None)
         step = np.gradient(self.settings)[point]
         precision = np.clip(step * 10, None, np.ptp(self.settings) / 30)
         return self.feature.text(self.settings[point], precision)
@@ -177,7 +180,9 @@ def _commonest_levels(feature: Feature) -> tuple[Floats, str]:
     codes, counts = feature.distinct
     if len(codes) <= _LEVELS_LEGIBLE:
         return codes, ""
-    kept = np.sort(np.argsort(-counts, kind="stable")[:_LEVELS_KEPT])
+    # Ties, as among identifiers, are drawn from all over and not from the start of the alphabet.
+    lots = np.random.default_rng(0).random(len(codes))
+    kept = np.sort(np.argpartition(-counts - lots, _LEVELS_KEPT)[:_LEVELS_KEPT])
     if feature.levels[-1] is None:
         kept = np.union1d(kept, [len(codes) - 1])  # "missing" is shown however rare it is
     return codes[kept], f"the {_LEVELS_KEPT} most frequent of {len(codes):,} levels"

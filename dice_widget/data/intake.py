@@ -46,15 +46,14 @@ def _copy(X: Any) -> Table:
         return ListTable(_two_dimensional(np.array(X or np.empty((0, 0)), dtype=object)))
     refuse_repeats(getattr(X, "column_names", ()), "X")
     frame = nw.from_native(X, pass_through=True)
-    if isinstance(frame, nw.DataFrame):
-        # A clone would go on sharing memory with any numpy arrays that the frame was made from.
-        return FrameTable(frame[np.arange(len(frame))] if len(frame) else frame)
+    if isinstance(frame, nw.DataFrame) and not frame.implementation.is_pandas_like():
+        return FrameTable.copy_of(frame)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("X is a lazy frame. Collect it first.")
     hint = " For one column, use X.to_frame()." if hasattr(X, "to_frame") else ""
     raise TypeError(
-        "X must be a table of rows and columns (a data frame, a 2-D array, a list of rows or a "
-        f"sparse matrix), not {type(X).__name__}.{hint}"
+        "X must be a table of rows and columns (from pandas, polars or pyarrow, or a 2-D array, "
+        f"a list of rows or a sparse matrix), not {type(X).__name__}.{hint}"
     )
 
 

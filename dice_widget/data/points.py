@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -86,4 +87,4 @@ def _cells_like(example: Any, values: list[Any], feature: Feature) -> Any:
         return [time_like(example, feature.parse_time(value)) for value in values]
     if isinstance(example, np.integer):
         return np.array([int(value) for value in values], dtype=example.dtype)
-    return [type(example)(str(value)) for value in values]
+    return [Decimal(str(value)) for value in values] if isinstance(example, Decimal) else values

@@ -52,7 +52,7 @@ def _spread(
     if low == high or (is_swamped and share_of_distinct < (percentiles[1] - percentiles[0]) / 4):
         return _by_rank(distinct, counts, resolution, percentiles)
     even = np.linspace(low, high, resolution)
-    if feature.dtype is None:
+    if feature.dtype is None or feature.is_coded:
         return np.unique(distinct[nearest_index(distinct, even)])
     rounded = even if feature.dtype.kind == "f" else even.round()
     return np.unique(rounded.astype(feature.dtype)).astype(np.float64)

@@ -96,11 +96,21 @@ class Table(ABC):
         }
 
 
+def factorized(column: pd.Series) -> tuple[Ints, Any]:
+    """A code for each cell, -1 if it is missing, and the value of each code.
+
+    Categories keep their own order, and other values come as they first appear.
+    """
+    # Not the series itself: its values would have to fit in an index, which float16 does not.
+    cells = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+    return pd.factorize(cells, sort=isinstance(column.dtype, pd.CategoricalDtype))
+
+
 def _varies(column: pd.Series) -> bool:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return bool(numbers_vary(column.to_numpy()))
     try:
-        return bool(np.ptp(pd.factorize(column.array)[0]))
+        return bool(np.ptp(factorized(column)[0]))
     except TypeError:  # cells that hold lists or arrays make no grid
         return False
 

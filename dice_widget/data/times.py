@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dice_widget.data.table import factorized
+
 _NANOSECONDS = {
     "day": 86_400 * 10**9,
     "hour": 3_600 * 10**9,
@@ -25,7 +27,7 @@ def as_numpy_times(column: pd.Series) -> np.ndarray:
         return column.dt.tz_convert(None).to_numpy()
     if column.dtype.kind in "mM":
         return column.to_numpy()
-    codes, cells = pd.factorize(column.to_numpy(dtype=object))
+    codes, cells = factorized(column)
     ticks = np.array([_as_pandas(cell).asm8 for cell in cells])
     if not len(ticks):
         return np.full(len(column), np.datetime64("NaT", "s"))
@@ -48,8 +50,11 @@ def unit_of(times: np.ndarray) -> str:
 
 def counts_of(times: np.ndarray, unit: str) -> np.ndarray:
     """How many units long each duration is, or how many lie between 1970 and each date."""
-    tick = np.timedelta64(1, np.datetime_data(times.dtype)[0]) / np.timedelta64(1, "ns")
-    counts = times.astype(np.int64) / (_NANOSECONDS[unit] / tick)
+    tick = int(np.diff(np.arange(2).astype(times.dtype))[0] // np.timedelta64(1, "ns"))
+    ticks_per_unit = max(1, _NANOSECONDS[unit] // tick)
+    # Dividing at once would first round the ticks to floats.
+    whole, part = np.divmod(times.astype(np.int64), ticks_per_unit)
+    counts = (whole + part / ticks_per_unit) * max(1, tick // _NANOSECONDS[unit])
     return np.where(np.isnat(times), np.nan, counts)
 
 

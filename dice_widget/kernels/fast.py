@@ -21,7 +21,6 @@ from dice_widget.models.columnwise import split_pipeline
 from dice_widget.models.model import Model, Scale
 from dice_widget.models.readers import read
 from dice_widget.models.reading import LinearReading, Unreadable
-from dice_widget.models.schema import columns_checked
 
 KEPT_BYTES = 96 << 20
 BLOCK_BYTES = 64 << 20
@@ -131,8 +130,8 @@ class FastPath:
             yield block
 
     def _encode(self, X: Any) -> Any:
-        with columns_checked():
-            matrix = self._reading.encode(self._preprocessing.transform(renumbered(X)))
+        transformed = self._model.conditions.call(self._preprocessing.transform, renumbered(X))
+        matrix = self._reading.encode(transformed)
         if matrix.shape[1:] != self._sources.shape:
             raise Unreadable("the steps made other columns than expected")
         return matrix

@@ -96,6 +96,8 @@ def _indicators(predict: Method, classes: tuple[tuple[Any, ...], ...], X: Any) -
     per_target: Any = [
         labels[:, [target]] == np.array(own, dtype=object) for target, own in enumerate(classes)
     ]
+    if not all(indicators.any(axis=1).all() for indicators in per_target):
+        raise ValueError("it returned a label that is none of its classes")
     return per_target if len(per_target) > 1 else per_target[0]
 
 

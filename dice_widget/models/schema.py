@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import re
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from dice_widget.data.table import Table
-from dice_widget.models.wrappers import KNOWN_LIBRARIES, final_step, library_of, owner_of, steps_of
+from dice_widget.models.wrappers import is_known, last_estimator, library_of, owner_of, steps_of
 
 
 def require_fitted(model: Any, *, has_failed: bool = False) -> None:
     """The user's own class may need no fitting, so it is suspected only once it has failed."""
     if isinstance(model, type):
         raise TypeError(f"model is the class {model.__name__}. Pass a fitted instance of it.")
-    final = final_step(owner_of(model))
-    is_checkable = has_failed or library_of(final) in KNOWN_LIBRARIES
-    if is_checkable and hasattr(final, "fit") and not _is_fitted(final):
+    final = last_estimator(model)
+    if (has_failed or is_known(final)) and hasattr(final, "fit") and not _is_fitted(final):
         from sklearn.exceptions import NotFittedError
 
         raise NotFittedError(f"The {type(final).__name__} is not fitted yet. Call its fit first.")
@@ -64,14 +60,6 @@ def require_same_columns(model: Any, table: Table) -> None:
             f"X has {len(given)} columns, but the model was fitted on {width}."
             + hint * (len(given) > width)
         )
-
-
-@contextmanager
-def columns_checked() -> Iterator[None]:
-    """Keep scikit-learn from warning, at every batch, that only one side has column names."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X (does not have valid|has) feature names", UserWarning)
-        yield
 
 
 def _require_same_names(expected: list[str], table: Table, *, by_name: bool) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from dice_widget.models.wrappers import library_of, owner_of, steps_of
+from dice_widget.models.wrappers import last_estimator, library_of, steps_of
 
 Method = Callable[[Any], Any]
 
@@ -76,11 +76,12 @@ def _classes_of(estimator: Any) -> tuple[tuple[Any, ...], ...]:
 
 
 def _generic(model: Any) -> Scoring:
-    owner = steps_of(owner_of(model))[-1]
+    owner = last_estimator(model)
     binarizer = getattr(owner, "label_binarizer_", getattr(owner, "_label_binarizer", None))
     classes = _classes_of(owner)
     is_multi_label = len(classes) > 1 or "multilabel" in getattr(binarizer, "y_type_", "")
-    is_pairwise = getattr(owner, "decision_function_shape", "") == "ovo" and len(classes[0]) > 2
+    is_multi_class = any(len(labels) > 2 for labels in classes)
+    is_pairwise = is_multi_class and getattr(owner, "decision_function_shape", "") == "ovo"
     scoring = _methods_of(model)
     if is_pairwise and scoring.raw:  # a score for each pair of classes says nothing of one class
         scoring = Scoring(scoring.response, scoring.quantity)
@@ -159,15 +160,19 @@ def _xgboost_native(booster: Any, X: Any, output_margin: bool = False) -> Any:
     from xgboost import DMatrix
 
     matrix = DMatrix(np.array(X) if isinstance(X, list) else X, enable_categorical=True)
-    # The columns were checked beforehand, and an array has no names to check.
-    return booster.predict(matrix, output_margin=output_margin, validate_features=False)
+    # An array has no names to check against the booster's.
+    checked = matrix.feature_names is not None
+    return booster.predict(matrix, output_margin=output_margin, validate_features=checked)
+
+
+def lightgbm_header(estimator: Any) -> dict[str, str]:
+    """The parameters may spell a setting in many ways, but the saved model has only one."""
+    text = getattr(estimator, "booster_", estimator).model_to_string(num_iteration=1)
+    return dict(line.partition("=")[::2] for line in text.partition("\n\n")[0].split("\n"))
 
 
 def _lightgbm(estimator: Any) -> Scoring:
-    booster = getattr(estimator, "booster_", estimator)
-    # The parameters may spell the objective in many ways, but the saved model has only one.
-    header = booster.model_to_string(num_iteration=1).partition("\nfeature_names=")[0]
-    objective = header.partition("\nobjective=")[2].partition("\n")[0]
+    objective = lightgbm_header(estimator).get("objective", "")
     raw = partial(estimator.predict, raw_score=True)
     if objective in ("", "custom") and hasattr(estimator, "predict_proba"):
         return Scoring(raw, "raw score", classes=_classes_of(estimator))
@@ -178,7 +183,9 @@ def _lightgbm(estimator: Any) -> Scoring:
 
 
 def _catboost(estimator: Any) -> Scoring:
-    objective = str(estimator.get_all_params().get("loss_function", "")).lower()
+    # A sum of models has no parameters.
+    params = estimator.get_all_params() if "params" in estimator.get_metadata() else {}
+    objective = str(params.get("loss_function", "")).lower()
     raw = partial(estimator.predict, prediction_type="RawFormulaVal")
     if objective.endswith(("logloss", "crossentropy")) or _classes_of(estimator):
         probability = partial(estimator.predict, prediction_type="Probability")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import io
 import pickle
+import warnings
 from types import FunctionType
 from typing import Any
 
-from dice_widget.models.wrappers import KNOWN_LIBRARIES, library_of, owner_of
+from dice_widget.models.wrappers import KNOWN_LIBRARIES, is_known, owner_of
 
 _NUMERIC_LIBRARIES = ("builtins", "collections", "copyreg", "numpy", "pandas", "scipy", "_loss")
 
@@ -17,20 +18,22 @@ def private_copy(model: Any) -> tuple[Any, bool]:
 
     Other objects may be huge or hold live state, so they come back as they are.
     """
-    if library_of(owner_of(model)) not in KNOWN_LIBRARIES:
+    if not is_known(owner_of(model)):
         return model, True
     # Pickling is quicker than deepcopy, and keeps a LightGBM booster's best iteration.
     stream = io.BytesIO()
     pickler = _Pickler(stream)
     try:
-        pickler.dump(model)
-        stream.seek(0)
-        return _Unpickler(stream, pickler.code).load(), not all(map(_is_known, pickler.code))
+        with warnings.catch_warnings(action="ignore"):  # a deprecated class warns when remade
+            pickler.dump(model)
+            stream.seek(0)
+            copy = _Unpickler(stream, pickler.code).load()
     except Exception:  # a step holds a lock or a connection, say
         return model, True
+    return copy, not all(map(_is_library_code, pickler.code))
 
 
-def _is_known(code: Any) -> bool:
+def _is_library_code(code: Any) -> bool:
     return str(code.__module__).partition(".")[0] in KNOWN_LIBRARIES + _NUMERIC_LIBRARIES
 
 

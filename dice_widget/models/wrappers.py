@@ -15,6 +15,10 @@ def library_of(estimator: Any) -> str:
     return next((package for package in packages if package in BOOSTER_LIBRARIES), packages[0])
 
 
+def is_known(estimator: Any) -> bool:
+    return library_of(estimator) in KNOWN_LIBRARIES
+
+
 def owner_of(model: Any) -> Any:
     """The estimator behind a bound method, such as `forest.predict_proba`."""
     return model.__self__ if ismethod(model) else model
@@ -34,14 +38,12 @@ def steps_of(estimator: Any) -> list[Any]:
     """The estimators that a table passes through, out of any wrappers and nested pipelines."""
     estimator = unwrapped(estimator)
     # A subclass may do more than chain its steps.
-    if not type(estimator).__module__.startswith("sklearn.pipeline") or not hasattr(
-        estimator, "steps"
-    ):
+    if (library_of(estimator), type(estimator).__name__) != ("sklearn", "Pipeline"):
         return [estimator]
     *before, last = (step for _, step in estimator.steps)
     active = [step for step in before if step is not None and not isinstance(step, str)]
     return [inner for step in (*active, last) for inner in steps_of(step)]
 
 
-def final_step(estimator: Any) -> Any:
-    return steps_of(estimator)[-1]
+def last_estimator(model: Any) -> Any:
+    return steps_of(owner_of(model))[-1]
