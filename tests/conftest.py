@@ -7,3 +7,10 @@ def convert(request):
     from tests.data.cases import LIBRARIES
 
     return LIBRARIES[request.param]
+
+
+@pytest.fixture
+def no_warnings(recwarn):
+    """Raising on a warning would not do: a fast path takes any error as a cue to fall back."""
+    yield
+    assert [f"{w.filename}: {w.message}" for w in recwarn] == []

@@ -240,6 +240,10 @@ OTHER_CASES = {
     "polars categorical": lambda: _case(
         pl.DataFrame({"x": pl.Series(["z", "a", None, "m"] * 9, dtype=pl.Categorical)})
     ),
+    "pyarrow from polars": lambda: _case(pa.table(_to_polars(frame_with(cycle("b", None, "a"))))),
+    "pyarrow from a polars enum": lambda: _case(
+        pa.table(_to_polars(frame_with(COLUMNS["ordered categories"]())))
+    ),
     "pyarrow chunked dictionary": _chunked_dictionary,
 }
 

@@ -23,7 +23,11 @@ def with_value(X, feature, value):
         return X.with_columns(pl.Series(feature, [_plain(value)] * len(X)).cast(X.schema[feature]))
     if isinstance(X, pa.Table):
         field = X.schema.field(feature)
-        cells = pa.array([_plain(value)] * len(X)).cast(field.type)
+        cell = value if isinstance(value, np.integer) else _plain(value)
+        if pa.types.is_dictionary(field.type):
+            cells = X[feature].take([X[feature].to_pylist().index(cell)] * len(X))
+        else:
+            cells = pa.array([cell] * len(X)).cast(field.type)
         return X.set_column(X.column_names.index(feature), field, cells)
     if isinstance(X, list):
         return [[*row[:feature], _plain(value), *row[feature + 1 :]] for row in X]
@@ -52,7 +56,7 @@ def assert_matches_loop(effect, predict, X, feature, tolerance=1e-9):
 def schema_of(X):
     """The container, and the names, order and dtypes of its columns."""
     if isinstance(X, pd.DataFrame):
-        return type(X), repr(X.columns), list(X.dtypes)
+        return type(X), repr(X.columns.tolist()), list(X.dtypes)
     if isinstance(X, pl.DataFrame | pa.Table):
         return type(X), X.schema
     if isinstance(X, list):

@@ -7,7 +7,7 @@ from dice_widget import DiceExplainer
 from tests.data.cases import FRAME_CASES, OTHER_CASES
 from tests.data.loop import assert_matches_loop, fingerprint, loop_ice, with_value
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.usefixtures("no_warnings")
 
 
 def check(model, X, keywords, feature):

@@ -279,6 +279,12 @@ def catboost_model(name, y, **params):
     )  # fmt: skip
 
 
+def catboost_sum():
+    import catboost
+
+    return catboost.sum_models([catboost_model("CatBoostRegressor", y) for y in AMOUNTS.T])
+
+
 def _add_booster(name, answer, build, *args, **params):
     for feature in ("a", "kind"):
         _add(f"{name}, on {feature}", partial(build, *args, **params), answer, MIXED, feature)
@@ -326,3 +332,4 @@ _add_booster(
     "catboost binary booster", lambda m, X: m.predict(X, prediction_type="Probability")[:, 1],
     catboost_model, "CatBoost", FLAG, loss_function="Logloss",
 )  # fmt: skip
+_add_booster("catboost sum of models", prediction, catboost_sum)

@@ -13,7 +13,7 @@ from dice_widget import DiceExplainer
 from tests.data.loop import assert_matches_loop, fingerprint
 from tests.models.cases import AMOUNT, AMOUNTS, ANSWERS, CASES, FLAGS, GRADE, NUMBERS, YES_NO
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.usefixtures("no_warnings")
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -24,6 +24,14 @@ def test_default_curves(name):
 
     assert fingerprint(X) == before
     assert_matches_loop(effect, lambda X: ANSWERS[name](model, X), X, feature, tolerance=1e-5)
+
+
+def test_the_boosters_keep_trees_past_their_best_iteration():
+    """Otherwise the cases above would not show that those trees are left out."""
+    xgboost = CASES["xgboost regressor, on a"]()[0]
+    lightgbm = CASES["lightgbm binary booster, on a"]()[0]
+    assert xgboost.best_iteration + 1 < xgboost.get_booster().num_boosted_rounds()
+    assert lightgbm.best_iteration < lightgbm.current_iteration()
 
 
 PREDICTORS = {
