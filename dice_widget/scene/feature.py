@@ -80,8 +80,12 @@ class Scene:
         lines = [swept_pdp(each) for each in self._both] + ([effect.ale] if self._has_ale else [])
         values = np.concatenate(lines)
         # Zooming in further would make a flat PDP look like a trend.
-        least = max(2 * effect.importance, 0.1 * np.ptp(Cloud(effect, self.track).extent))
+        least = max(2 * effect.importance, self._height / 10)
         return widened(values.min(), values.max(), effect.curves.noise, least)
+
+    @property
+    def _height(self) -> float:
+        return float(np.ptp(Cloud(self.effect, self.track).extent))
 
     @property
     def _has_ale(self) -> bool:
@@ -174,12 +178,11 @@ class Scene:
         return np.where(effect.change_std > self.effect.curves.noise, spread, 0.0)
 
     def _spread_range(self) -> tuple[float, float]:
-        change = self.effect.change
-        moves = np.abs(change.of(self.effect.pdp[None])[0])
-        moves[moves <= self.effect.curves.noise] = 0
-        # Beside the PDP's own slope, so that a slight spread looks slight.
-        typical = (moves if self._shows_change else moves / change.widths).max() / 4
-        return 0.0, 1.12 * max(typical, *(self._spread(each).max() for each in self._both)) or 1.0
+        effect, change = self.effect, self.effect.change
+        # At least a part of the PDP's own moves and of the cloud's height, so slight looks slight.
+        least = np.maximum(np.abs(change.of(effect.pdp[None])[0]) / 4, self._height / 100)
+        least = (least if self._shows_change else least / np.median(change.widths)).max()
+        return 0.0, 1.12 * max(least, *(self._spread(each).max() for each in self._both))
 
     def _spread_pane(self, low: float, high: float) -> Pane:
         track = self.track

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
@@ -36,7 +37,10 @@ def verdict(sentence: str, verdict: Verdict | None, model: Hashable = None) -> s
 
 def caption(title: str, legend: Iterable[Key], after: str = "") -> str:
     keys = "".join(
-        f"<span>{_swatch(ink) if ink else ''}{escape(label)}</span>" for label, ink in legend
+        f"<span>{_swatch(ink)}{escape(label)}</span>"
+        if ink
+        else f"<hr><span>{escape(label)}</span>"
+        for label, ink in legend
     )
     return f'<div class="dice-caption"><b>{escape(title)}</b>{keys}{after}</div>'
 
@@ -79,8 +83,8 @@ def subgroups(effect: Effect, regions: Sequence[Region], current: int | None = N
 
 
 def _rule(rule: str) -> str:
-    """One condition to a line."""
-    return text(rule.replace(" and ", "\nand "), "dice-rule")
+    """One condition to a line, with each comparison kept beside its number."""
+    return text(re.sub("([<≤≥>=]) ", "\\1\xa0", rule).replace(" and ", "\nand "), "dice-rule")
 
 
 def subgroups_remove(regions: Sequence[Region]) -> str:

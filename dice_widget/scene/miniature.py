@@ -20,7 +20,7 @@ from dice_widget.scene.shapes import Axis, Path
 from dice_widget.scene.track import Track
 
 _CLOUD_ROWS = 400
-_CLOUD_PIXELS = (280, 130)
+_CLOUD_PIXELS = (320, 150)
 _POINTS_KEPT = 32
 
 

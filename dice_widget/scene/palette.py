@@ -16,9 +16,9 @@ GREEN = "#009e73"
 PINK = "#d6559f"
 PURPLE = "#8a6fd1"
 
-LEVELS = ("#3d8fd1", VERMILION, GREEN, "#cc79a7", "#c9b500", PURPLE)
+LEVELS = ("#3d8fd1", "#d1453b", GREEN, "#cc79a7", "#c9b500", PURPLE)
 #: Low to high, changing in lightness as well as hue.
-RAMP = ("#6a4fb3", "#2f86c0", "#2fb18a", "#cdb71a")
+RAMP = ("#7a4fc4", "#2f86d0", "#2fb98a", "#d4c01a")
 
 VERDICTS: dict[Verdict | None, str] = {
     "negligible": GREY,

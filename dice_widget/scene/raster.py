@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from dice_widget.data.table import Floats
+from dice_widget.scene.palette import GREY
 from dice_widget.scene.track import Track
 
 #: Pixels added below each stroke. The image has two for each CSS pixel.
@@ -87,9 +88,15 @@ def shade(counts: Iterable[np.ndarray], sizes: Sequence[int], colors: Sequence[s
     levels = 1 + (_SHADES - 2) * np.log(np.arange(1, most + 1)) / np.log(most)
     winner += np.append(0, levels.round()).astype(np.uint8).take(total)
 
-    faintest = np.interp(np.log10(sum(sizes)), [1, 2.7, 4.5], [0.75, 0.24, 0.1])
-    alphas = np.append(0, faintest + (0.9 - faintest) * np.linspace(0, 1, _SHADES - 1) ** 1.5)
-    palette = [(*ImageColor.getrgb(c), round(255 * alpha)) for c in colors for alpha in alphas]
+    faintest = np.interp(np.log10(sum(sizes)), [1, 2.7, 4.5], [0.8, 0.3, 0.13])
+    if len(sizes) > 1:  # hues need more ink than density does
+        faintest = 0.3 + 0.7 * faintest
+    alphas = np.append(0, faintest + (0.95 - faintest) * np.linspace(0, 1, _SHADES - 1) ** 1.5)
+    palette = [
+        (*ImageColor.getrgb(color), round(255 * alpha * (0.5 if color == GREY else 1)))
+        for color in colors
+        for alpha in alphas
+    ]
     image = Image.fromarray(np.ascontiguousarray(winner.T))
     image.putpalette(np.array(palette, dtype=np.uint8).tobytes(), "RGBA")
     return image

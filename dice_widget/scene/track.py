@@ -78,7 +78,8 @@ class Track:
 
     def area(self, lower: Floats, upper: Floats) -> Path:
         if self.slotted:
-            return Path.of_boxes(self.x - self.half, self.x + self.half, lower, upper)
+            # Narrower than the dashes, which it would otherwise hide.
+            return Path.of_boxes(self.x - self.half / 3, self.x + self.half / 3, lower, upper)
         lower, upper = np.broadcast_arrays(lower, upper)
         return Path.of_pieces(np.append(self.x, self.x[::-1]), np.append(upper, lower[::-1]))
 

@@ -87,8 +87,8 @@ class Controls(Part):
             ],
             "overview": [("tab", "focus"), ("search", "sort_by", "target", "scale"), ()],
             "pair": [
-                ("tab", "focus"),
-                ("search", "feature", "other", "target", "scale", "show_interaction"),
+                ("tab", "focus", "show_interaction"),
+                ("search", "feature", "other", "target", "scale"),
                 (),
             ],
         }[settings.tab]  # type: ignore[assignment]
@@ -172,7 +172,7 @@ class Controls(Part):
         options = [
             (f"{name}{f' ({NOTHING_TO_VARY})' * (name not in varying)}", name) for name in names
         ]
-        nothing = {"color_by": "none", "other": "its strongest partner"}.get(trait)
+        nothing = {"color_by": "none", "other": "strongest partner"}.get(trait)
         return [(nothing, None), *options] if nothing else options
 
     def _targets(self) -> Options:

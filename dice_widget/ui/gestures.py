@@ -59,7 +59,7 @@ class CloudGestures(Part):
             left, right = sorted(map(pane.x.position, brush.selected_x))
             bottom, top = sorted(map(pane.y.position, brush.selected_y))
             rows = self.scene.cloud.crossing((left, right), (bottom, top))
-        brush.reset()
+        brush.selected = None
         self._state.change(selection=rows)
 
 
@@ -79,5 +79,5 @@ class RangeBrush(Part):
         if ends is not None and len(ends):
             between = self.scene.track.between(*sorted(map(self._pane.x.position, ends)))
         # The range is drawn from the trait, so the brush keeps no copy of it.
-        self._brush.reset()
+        self._brush.selected = None
         self._state.change(between=between)

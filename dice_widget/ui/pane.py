@@ -47,7 +47,6 @@ class AxisView(Part):
             widget.tick_labels = labels
             widget.label = shortened(axis.title, title_letters) if axis else ""
             widget.label_offset = f"{title_offset}px"
-            widget.tick_rotate = -axis.slant if axis else 0
         widget.tick_values = values
 
     def position(self, coordinate: float) -> float:
@@ -95,6 +94,7 @@ class PaneView(Part):
         bottom = labels + 16 if with_x_labels else 5
         self.figure.fig_margin = {"top": 5, "bottom": bottom, "left": left, "right": 14}
         self.figure.layout.height = f"{height + 5 + bottom}px"
+        self.figure._dom_classes = (self.figure._dom_classes[0], f"dice-slant-{pane.x.slant}")
         self._show_picture(pane)
         for name in self.lines:
             self._show_path(name, pane, pane.paths.get(name, _NO_PATH))

@@ -21,7 +21,7 @@ class Side(Part):
         self._state = state
         self._partners: list[Hashable] = []
         self._regions: list[Region] = []
-        self._top, self._middle = kit.html(), kit.html("dice-gap")
+        self._top, self._middle = kit.html(), kit.html()
         self._bars = ClickList(kit, "dice-partners", self._color_by)
         self._subgroups = ClickList(kit, "dice-subgroups", self._select)
         self._whole_axis = kit.button(
@@ -30,21 +30,22 @@ class Side(Part):
             lambda: state.change(between=None),
         )
         self._release = kit.button("Close", "Let go of this row", lambda: state.change(row=None))
-        self.view = kit.box("dice-side")
+        self._upper, self._lower = kit.box("dice-section"), kit.box("dice-section")
+        self.view = kit.box("dice-side", [self._upper, self._lower])
 
     def show(self, effect: Effect | None) -> None:
         state, settings = self._state, self._state.settings
-        children = []
+        upper, lower = [], []
         if effect and settings.show_verdict:
             self._show_partners(effect)
-            children += [self._top, self._bars.view] + [self._whole_axis] * bool(state.stretch)
+            upper = [self._top, self._bars.view] + [self._whole_axis] * bool(state.stretch)
         if effect and settings.row is not None:
             self._show_row(effect, settings.row)
-            children += [self._middle, self._release]
+            lower = [self._middle, self._release]
         elif effect and settings.show_verdict:
             self._show_subgroups(effect)
-            children += [self._middle, self._subgroups.view]
-        self.view.children = tuple(children)
+            lower = [self._middle, self._subgroups.view]
+        self._upper.children, self._lower.children = tuple(upper), tuple(lower)
 
     def _show_partners(self, effect: Effect) -> None:
         state = self._state
