@@ -66,10 +66,13 @@ def require_pair(subject: Subject, first: Grid, second: Grid) -> None:
 def joint_effect(subject: Subject, first: Grid, second: Grid, output: int, scale: Scale) -> Joint:
     require_pair(subject, first, second)
     dataset = subject.dataset
-    own = [subject.curves(grid, output, scale) for grid in (first, second)]
-    with step(0, 2):
+    own = []
+    for index, grid in enumerate((first, second)):
+        with step(0, 3), step(index, 2):
+            own.append(subject.curves(grid, output, scale))
+    with step(1, 3):
         pdp = _two_way(subject, first, second, output, scale)
-    with step(1, 2):
+    with step(2, 3):
         h2 = _h_squared(subject, first, second, output, scale, own[0].noise)
 
     rows, columns = first.nearest(dataset.rows), second.nearest(dataset.rows)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from dice_widget.analysis.change import DEFAULT_WINDOW, Change
-from dice_widget.analysis.curves import Curves
+from dice_widget.analysis.curves import Curves, normalised
 from dice_widget.analysis.runs import best_runs
 from dice_widget.analysis.subject import Subject
 from dice_widget.analysis.verdict import is_in_doubt
@@ -19,8 +19,10 @@ _RANGE_COST = 0.06
 #: and all ranges' together. Below that, or if they hold too little, it is spread evenly.
 _LEAST_EXCESS = 0.2
 _LEAST_HELD = 0.5
-#: Neither a level nor the end of a range is named below this share of the worst.
-_OF_PEAK = 0.25
+#: A range ends where it falls to the first of these shares of its peak that leaves enough held.
+_SHOULDERS = (0.35, 0.25, 0.15, 0.0)
+#: A level must have this much of the worst level's variance to be named beside it.
+_OF_WORST_LEVEL = 0.25
 
 
 def unreliable_stretches(subject: Subject, curves: Curves) -> list[Stretch]:
@@ -36,31 +38,31 @@ def _stretches(curves: Curves) -> list[Stretch]:
     is_category = curves.grid.feature.is_category
     lengths = np.gradient(curves.grid.x)
     # One odd level also moves the mean that all others are measured from. Squares play that down.
-    held = spread**2 if is_category else spread * lengths
-    if not held.any():
+    held = normalised(spread**2 if is_category else spread * lengths)
+    excess = held - normalised(lengths)
+    found = _levels(held, excess) if is_category else _ranges(excess)
+    if _total(excess, found) < _LEAST_EXCESS or _total(held, found) < _LEAST_HELD:
         return [(0, size - 1)]
-    held = held / held.sum()
-    excess = held - lengths / lengths.sum()
-    stretches = _levels(held, excess) if is_category else _ranges(spread, excess)
-    if _total(excess, stretches) < _LEAST_EXCESS or _total(held, stretches) < _LEAST_HELD:
-        return [(0, size - 1)]
-    return stretches if is_category else _widened(stretches, size)
+    if is_category:
+        return found
+    options = ([_trimmed(spread, run, shoulder) for run in found] for shoulder in _SHOULDERS)
+    return _widened(next(runs for runs in options if _total(held, runs) >= _LEAST_HELD), size)
 
 
 def _levels(held: Floats, excess: Floats) -> list[Stretch]:
-    worst = (excess > 0) & (held >= _OF_PEAK * held.max())
+    worst = (excess > 0) & (held >= _OF_WORST_LEVEL * held.max())
     return [(level, level) for level in np.flatnonzero(worst).tolist()]
 
 
-def _ranges(spread: Floats, excess: Floats) -> list[Stretch]:
+def _ranges(excess: Floats) -> list[Stretch]:
     runs = sorted(best_runs(excess, _RANGE_COST), key=lambda run: -_total(excess, [run]))
-    return sorted(_trimmed(spread, *run) for run in runs[:_MOST_RANGES])
+    return sorted(runs[:_MOST_RANGES])
 
 
-def _trimmed(spread: Floats, first: int, last: int) -> Stretch:
+def _trimmed(spread: Floats, run: Stretch, shoulder: float) -> Stretch:
     """Without the low shoulders of a peak, which come and go from one fit to the next."""
-    inside = spread[first : last + 1]
-    high = first + np.flatnonzero(inside >= _OF_PEAK * inside.max())
+    inside = spread[run[0] : run[1] + 1]
+    high = run[0] + np.flatnonzero(inside >= shoulder * inside.max())
     return int(high[0]), int(high[-1])
 
 

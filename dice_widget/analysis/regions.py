@@ -15,6 +15,7 @@ from dice_widget.analysis.sampling import key_points, shuffled
 from dice_widget.analysis.splits import Limits, Sample
 from dice_widget.analysis.tree import Growth, grow
 from dice_widget.data.table import Ints
+from dice_widget.kernels.progress import step
 
 _GROWTH = Growth(leaves=4, limits=Limits(rows=4, levels=6), least_removed=0.05)
 _GROWING_ROWS = 10_000
@@ -54,10 +55,12 @@ def regions_of(effect: Effect) -> list[Region]:
 
 def _leaves(effect: Effect) -> list[tuple[str, Ints]]:
     curves, dataset = effect.curves, effect.subject.dataset
-    partners = partner_shares(effect.subject, curves)
+    with step(0, 2):
+        partners = partner_shares(effect.subject, curves)
     if not partners:
         return []
-    paths = grow(map(dataset.feature, partners), _shapes(curves, dataset.seed), _GROWTH)
+    with step(1, 2):
+        paths = grow(map(dataset.feature, partners), _shapes(curves, dataset.seed), _GROWTH)
     leaves = [(path, meeting(path, curves.rows)) for path in paths if path]
     return [(rule_text(path, curves.rows[members]), members) for path, members in leaves]
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from dice_widget.analysis.curves import Curves
 from dice_widget.analysis.subject import Subject
+from dice_widget.kernels.progress import step
 
 Verdict = Literal["negligible", "reliable", "link-only", "misleading", "partial"]
 
@@ -32,7 +33,8 @@ def link_missed_share(subject: Subject, curves: Curves) -> float:
     """What the PDP of the same rows hides on the link scale."""
 
     def compute() -> float:
-        linked = subject.curves(curves.grid, curves.output, "link")
+        with step(0, 1):  # a watcher must not take these for a preview of the curves at hand
+            linked = subject.curves(curves.grid, curves.output, "link")
         if len(linked.rows) > len(curves.rows):
             linked = linked.subset(linked.members(curves.rows))
         # Curves that clipping has flattened are parallel, but show nothing of the effect.
