@@ -1,0 +1,98 @@
+"""The verdict's sentence is short, and true in each case."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from dice_widget import DiceExplainer
+from dice_widget.analysis.wording import percent
+from tests.analysis import truths
+from tests.analysis.truths import REFERENCE, explained, reference, uniform
+
+
+class Classifier:
+    """Gives probabilities but, like a forest, no raw score."""
+
+    classes_ = np.array([0, 1])
+
+    def __init__(self, log_odds):
+        self.log_odds = log_odds
+
+    def predict_proba(self, X):
+        probability = expit(self.log_odds(X))
+        return np.column_stack([1 - probability, probability])
+
+
+@pytest.mark.parametrize(
+    ("truth", "form", "feature", "pattern"),
+    [
+        (truths.additive, "function", "x1", "Reliable: the curves run parallel, so .* nothing"),
+        (
+            truths.additive,
+            "forest",
+            "x1",
+            r"Reliable: .* nearly parallel, .* hides \d% of the effect",
+        ),
+        (truths.additive, "function", "x3", "Negligible: over this range .* does not move .*"),
+        (truths.additive, "forest", "x3", "Negligible: over this range .* barely moves .*"),
+        (truths.scaled, "function", "x1", r"Partly reliable: .* 2\d% .* across the whole range"),
+        (truths.criss_cross, "function", "x3", r"Misleading: .* mostly from -0\.0\d to 0\.0\d"),
+        (truths.two_steps, "function", "x1", r".* mostly from \S+ to \S+ and from \S+ to \S+"),
+        (truths.empty_corner, "function", "x1", r"Reliable: .*; 1\d% of the rows .* the data"),
+    ],
+)
+def test_each_verdict_has_its_sentence(truth, form, feature, pattern):
+    summary = explained(truth, form, 0).effect(feature).summary()
+    assert re.fullmatch(pattern + r"\.", summary), summary
+    assert len(summary) <= 120
+
+
+def test_the_link_is_named():
+    summary = reference("linear").effect("worst radius", **REFERENCE).summary()
+    assert "% here, nothing on the log-odds scale" in summary
+
+
+def test_a_logit_of_our_own_is_called_clipped_and_what_it_leaves_is_stated():
+    effect = DiceExplainer(Classifier(lambda X: 9 * (X.x1 + X.x2)), uniform()).effect("x1")
+    assert effect.verdict == "link-only"
+    assert effect.summary().endswith("here, under 1% on the clipped log-odds scale.")
+
+
+def test_curves_that_clipping_flattens_are_not_called_parallel():
+    effect = DiceExplainer(Classifier(lambda X: 3 * X.x1 * X.x2 - 30), uniform()).effect("x1")
+    assert effect.verdict == "misleading"
+
+
+@pytest.mark.parametrize("options", [{"max_rows": 1}, {"sample_weight": [0, 0, 1, 0, 0]}])
+def test_one_row_is_not_called_parallel(options):
+    effect = DiceExplainer(truths.scaled, uniform(5), **options).effect("x1")
+    assert "only one row counts" in effect.summary()
+
+
+def test_a_feature_that_acts_only_when_missing_is_not_written_off():
+    X = uniform().assign(x1=lambda X: X.x1.where(X.x3 < 0.8))
+    summary = DiceExplainer(lambda X: X.x2 + X.x1.isna(), X).effect("x1").summary()
+    assert summary.endswith("a missing value, though, does move them.")
+
+
+@pytest.mark.parametrize(
+    ("odd", "ending"),
+    [("c", "at c."), ("ac", "at a and c."), ("abcde", "at a, b, c and 2 more levels.")],
+)
+def test_few_levels_are_named(odd, ending):
+    X = uniform(400).assign(kind=pd.Categorical(list("abcdefghijklmnopqrst") * 20))
+    effect = DiceExplainer(lambda X: X.x2 * X.kind.isin(list(odd)), X).effect("kind")
+    assert effect.summary().endswith(f"mostly {ending}")
+
+
+def test_a_sample_is_disclosed():
+    summary = DiceExplainer(truths.scaled, uniform(), max_rows=200).effect("x1").summary()
+    assert summary.endswith("(a random sample of 200 of 1,000 rows)")
+
+
+def test_percentages_do_not_round_to_all_or_nothing():
+    texts = [percent(share) for share in (0, 0.001, 0.005, 0.174, 0.998, 1)]
+    assert texts == ["0%", "under 1%", "under 1%", "17%", "over 99%", "100%"]
