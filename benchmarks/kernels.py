@@ -67,7 +67,8 @@ def effector_ice(model: Any, X: Any, column: int, n_points: int) -> None:
     import effector
 
     data, predict = _as_numbers(X, predictor(model))
-    plot = effector.PDP(data, predict, nof_instances="all")
+    schema = {"feature_types": ["continuous"] * data.shape[1]}
+    plot = effector.PDP(data, predict, nof_instances="all", schema=schema)
     plot.eval(column, np.linspace(*np.quantile(data[:, column], [0.05, 0.95]), n_points))
 
 
