@@ -66,7 +66,7 @@ def partner_bars(shares: Mapping[Hashable, float], current: Hashable = None) -> 
         f'<div class="dice-partner{" dice-current" * bool(name == current)}">'
         f'{text(name, "dice-name", "span")}<span class="dice-bar">'
         f'<i style="width:{share / longest:.0%}"></i></span>'
-        f"{text(percent(min(share, 1.0)), 'dice-number', 'span')}</div>"
+        f"{text(percent(share), 'dice-number', 'span')}</div>"
         for name, share in shares.items()
     ]
 

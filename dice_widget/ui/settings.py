@@ -107,8 +107,11 @@ class Settings(HasTraits):
             and options["grid"] is self._settled["grid"]
         ):
             options["grid"] = None
-        if len(subject.model.outputs) == 1 and self.chooser() is not None:
-            options["target"] = None  # it is meant for the other models
+        if chooser := self.chooser():
+            # Every model that has a choice explains the same class, wherever it lists it.
+            outputs = chooser.subject.model.outputs
+            label = outputs.labels[outputs.index(options["target"])]
+            options["target"] = label if len(subject.model.outputs) > 1 else None
         return Request.checked(subject, **options)
 
     def chooser(self) -> DiceExplainer | None:

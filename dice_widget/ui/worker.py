@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
-
-import joblib
-import sklearn
+from contextlib import suppress
 
 from dice_widget.kernels.progress import Cancelled
 
@@ -17,8 +14,6 @@ class Job:
         self.work = work
         self.stopped = threading.Event()
         self.finished = threading.Event()
-        # Both libraries keep their settings per thread, and a model may depend on them.
-        self.sklearn_config = sklearn.get_config()
 
     def checkpoint(self, pause: float = 0.0) -> None:
         """Raise if the job was cancelled or replaced, now or within `pause` seconds."""
@@ -35,11 +30,6 @@ class Worker:
         self._threads: list[threading.Thread] = []
         self._waiting: Job | None = None
         self.latest: Job | None = None
-        self._backend, self._n_jobs = joblib.parallel.get_active_backend()
-
-    @property
-    def is_calling(self) -> bool:
-        return threading.current_thread() is self._thread
 
     def submit(self, work: Callable[[Job], None]) -> None:
         with self._lock:
@@ -76,10 +66,8 @@ class Worker:
                 if job is None:
                     self._thread = None
                     return
-            with ExitStack() as stack:
-                stack.callback(job.finished.set)
-                stack.enter_context(suppress(Cancelled))
-                stack.enter_context(sklearn.config_context(**job.sklearn_config))
-                if not isinstance(self._backend, joblib.parallel.LokyBackend) or self._n_jobs:
-                    stack.enter_context(joblib.parallel_config(self._backend, n_jobs=self._n_jobs))
-                job.work(job)
+            try:
+                with suppress(Cancelled):
+                    job.work(job)
+            finally:
+                job.finished.set()

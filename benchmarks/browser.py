@@ -1,0 +1,123 @@
+"""Time the widget in JupyterLab, from the user's action to the painted frame."""
+
+import statistics
+import tempfile
+from pathlib import Path
+
+from tests.browser.driver import Session, chromium, notebook_of
+from tests.browser.servers import serving
+
+ROUNDS = 11
+SETUP = f"""
+import sys, time
+sys.path.insert(0, {str(Path(__file__).parents[1])!r})
+from benchmarks.cases import boosted, friedman, reference_forest
+from dice_widget import DiceWidget
+forest, X = reference_forest(11)
+large, y = friedman(11, 100_000)
+booster = boosted(11).fit(large[:10_000], y[:10_000])
+"""
+REFERENCE = "w = DiceWidget(forest, X, grid_resolution=200, percentiles=(0, 1)); w"
+
+# Runs `act`, then waits for a frame in which the cloud is a new, decoded image.
+TO_REPAINT = """async () => {
+    const href = () => document.querySelector(".dice-ice image")?.getAttribute("href");
+    const before = href(), frame = () => new Promise(requestAnimationFrame);
+    let freeze = 0;
+    const watch = new PerformanceObserver(tasks => {
+        for (const task of tasks.getEntries()) freeze = Math.max(freeze, task.duration);
+    });
+    watch.observe({type: "longtask"});
+    const started = performance.now();
+    ACT;
+    const image = new Image();
+    while (image.naturalWidth < 2) {
+        await frame();
+        if (href() && href() !== before) {
+            image.src = href();
+            await image.decode().catch(() => null);
+        }
+    }
+    await frame();
+    const took = performance.now() - started;
+    await new Promise(done => setTimeout(done, 400));
+    watch.disconnect();
+    return [took, freeze];
+}"""
+
+
+def repaint(session, act):
+    return session.page.evaluate(TO_REPAINT.replace("ACT", act))
+
+
+def display(session, source):
+    session.write(source)
+    return repaint(session, 'window.jupyterapp.commands.execute("notebook:run-cell")')
+
+
+def change_feature(session, index):
+    return repaint(
+        session,
+        f"""const select = document.querySelector(".dice-feature select");
+        select.selectedIndex = {index};
+        select.dispatchEvent(new Event("change", {{bubbles: true}}))""",
+    )
+
+
+def rounds(session, action, prepare=""):
+    """`prepare` runs in the kernel before each action, with {} standing for the feature."""
+    timings = []
+    for count in range(ROUNDS):
+        feature = 1 + count % 4
+        session.run(prepare.format(feature))
+        session.settle()
+        timings.append(action(session, feature))
+    return timings
+
+
+def click_subgroup(session, _):
+    return repaint(session, 'document.querySelector(".dice-overlay.dice-subgroups button").click()')
+
+
+def report(title, timings, target):
+    times, freezes = zip(*timings, strict=True)
+    median = statistics.median(times)
+    verdict = "" if median <= target else "MISSED"
+    print(f"{title:<52}{median:>7.0f}{max(times):>7.0f}{target:>8}{max(freezes):>8.0f} {verdict}")
+    return median <= target
+
+
+def measure(session):
+    session.run(SETUP)
+    yield report("First display, reference forest", [display(session, REFERENCE)], 1500)
+    uncached = "w.refresh(); w.wait()"
+    yield report("Feature change, not cached", rounds(session, change_feature, uncached), 150)
+    yield report("Selecting a subgroup, 569 rows", rounds(session, click_subgroup), 150)
+    for n_rows, target in ((10_000, 250), (100_000, 800)):
+        session.run("w.close()")
+        display(session, f"w = DiceWidget(booster, large[:{n_rows}], max_rows=None); w")
+        computed = "w.refresh(); w.wait(); e = w.explainer.effect({})"
+        title = f"Feature change, {n_rows:,} curves already computed"
+        yield report(title, rounds(session, change_feature, computed), target)
+        if n_rows == 10_000:
+            session.run("w.feature = 0")
+            yield report("Selecting a subgroup, 10,000 rows", rounds(session, click_subgroup), 150)
+    session.run("w.close()")
+    slow = "w = DiceWidget(lambda X: time.sleep(len(X) / 1000) or X[:, 0], large); w"
+    yield report("First picture, model at 1 ms per prediction", [display(session, slow)], 1500)
+    session.run("w.close()")
+
+
+def main():
+    print(f"{'ms':<52}{'median':>7}{'worst':>7}{'target':>8}{'freeze':>8}  (freeze: 0 is under 50)")
+    with (
+        tempfile.TemporaryDirectory() as home,
+        serving("lab", Path(home)) as server,
+        chromium() as browser,
+    ):
+        met = list(measure(Session(browser, server, notebook_of("pass"))))
+    raise SystemExit(not all(met))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import ImageColor
+
+from dice_widget import DiceExplainer
+from dice_widget.scene.cloud import Cloud
+from dice_widget.scene.coloring import coloring
+from dice_widget.scene.raster import Canvas
+from dice_widget.scene.track import Track
+from tests.ui.probes import criss_cross, table
+
+
+def cloud_of(model, X, feature, **options):
+    effect = DiceExplainer(model, X).effect(feature)
+    return Cloud(effect, Track(effect.curves.grid), **options)
+
+
+def test_counts_equal_a_plain_loop_over_curves_and_columns():
+    cloud = cloud_of(lambda X: np.sin(5 * X["x1"]) * X["x2"], table(40), "x1")
+    (low, high), track = cloud.extent, cloud.track
+    counts = Canvas(track, low, high, 150, 60).count(np.array_split(cloud.effect.ice, 3))
+
+    expected = np.zeros((150, 60), dtype=int)
+    for curve in cloud.effect.ice:
+        heights = np.interp(np.linspace(track.low, track.high, 151), track.x, curve)
+        rows = ((high - heights) / (high - low) * 57).round().astype(int)
+        for column in range(150):
+            top, bottom = sorted(rows[column : column + 2])
+            expected[column, top : bottom + 2] += 1
+    # Single precision may put a curve that lies on a pixel's edge on either side.
+    assert np.abs(counts - expected).sum() <= 4
+
+
+def test_one_stray_curve_among_thousands_stays_visible():
+    X = table(5000)
+    X.loc[77, "x2"] = 50
+    cloud = cloud_of(lambda X: X["x2"] + 0 * X["x1"], X, "x1")
+    image = cloud.picture(coloring(None, cloud.effect.rows, None)).render().convert("RGBA")
+    alpha = np.asarray(image)[..., 3]
+    assert alpha[0].min() > 25
+    assert not alpha[10:400].any()
+
+
+def test_levels_are_flat_dashes_with_gaps_between():
+    X = pd.DataFrame({"kind": list("abc") * 4})
+    cloud = cloud_of(lambda X: X["kind"].map({"a": 0, "b": 2, "c": 1}), X, "kind")
+    counts = Canvas(cloud.track, 0, 2, 30, 23).count([cloud.effect.ice])
+    assert [np.flatnonzero(counts[column]).tolist() for column in (5, 10, 15, 25)] == [
+        [20, 21], [], [0, 1], [10, 11],
+    ]  # fmt: skip
+
+
+def test_each_group_has_its_colour_where_its_curves_run():
+    X = table().assign(side=lambda X: np.where(X["x3"] >= 0, "rising", "falling"))
+    cloud = cloud_of(criss_cross, X, "x2")
+    colors = coloring(cloud.effect.subject.dataset.feature("side"), cloud.effect.rows, None)
+    image = cloud.picture(colors).render().convert("RGBA")
+    inks = {key.label: ImageColor.getrgb(key.ink.color) for key in colors.legend if key.ink}
+    assert image.getpixel((0, 8))[:3] == inks["falling"]
+    assert image.getpixel((image.width - 1, 8))[:3] == inks["rising"]
+
+
+@pytest.mark.parametrize("centered", [False, True])
+def test_a_click_finds_the_curve_under_it(centered):
+    cloud = cloud_of(lambda X: X["x1"] * X["x2"], table(50), "x1", centered=centered)
+    y = cloud.shown(cloud.effect.ice)[17, 40]
+    assert cloud.nearest(cloud.track.x[40], y, 0.1) == 17
+    assert cloud.nearest(cloud.track.x[40], 99, 0.1) is None
+
+
+def test_a_box_takes_the_curves_that_cross_it_even_between_grid_points():
+    X = table()
+    cloud = cloud_of(criss_cross, X, "x2")
+    rising = np.flatnonzero(X["x3"] >= 0)
+    np.testing.assert_array_equal(cloud.crossing((0.5, 0.8), (2, 9)), rising)
+    np.testing.assert_array_equal(cloud.crossing((0.5001, 0.5002), (2, 9)), rising)
