@@ -44,7 +44,8 @@ def pdp_ice_dice_claims(X, view, w, w_logistic, by_hand):
     yield "569 breast tumours by six measurements", X.shape == (569, 6)
     yield "from 0 to 1", near(X.min(), 0, 1e-12) and near(X.max(), 1, 1e-12)
     yield "from about 0.76 to about 0.25", near(e.pdp[[0, -1]], [0.76, 0.25], 0.02)
-    yield "peaks near 0.33", near(e.grid[e.dice_std.argmax()], 0.33, 0.02)
+    yield "peaks at a worst radius near 0.33", near(e.grid[e.dice_std.argmax()], 0.33, 0.02)
+    yield "the shading marks", any(low < 0.33 < high for low, high in e.unreliable_ranges)
     steepness = -e.dice[:, e.dice_std.argmax()]
     yield "some lines plunge and others hardly move", steepness.min() < steepness.max() / 10
     yield "names the features involved", len(w.explainer.partners(e.feature, **view)) > 1
@@ -135,6 +136,7 @@ def correlated_features_claims(X, plain, quirky, w, tumours, w_three, explain):
     yield "is under 110 m²", X["area"][five].min() >= 110
     yield "could tell the two apart", plain(X).equals(quirky(X))
     yield "rent *falls* as small flats get larger", (np.diff(odd.pdp[odd.grid < 60]) < 0).all()
+    yield "would get cheaper", (quirky(X.assign(area=X["area"] + 1)) > quirky(X)).all()
     yield "more than half, all along the axis", odd.support.max() < 0.5
     yield "climbs by 10 per m²", near([slope(e, e.ale) for e in (simple, odd)], 10, 1e-6)
     yield "coincides with the PDP", near(simple.ale, simple.pdp, 1e-6)
