@@ -90,9 +90,10 @@ def report(title, timings, target):
 def measure(session):
     session.run(SETUP)
     yield report("First display, reference forest", [display(session, REFERENCE)], 1500)
+    unselected = "w.feature, w.selection = 1, []"
     uncached = "w.refresh(); w.wait()"
     yield report("Feature change, not cached", rounds(session, change_feature, uncached), 150)
-    yield report("Selecting a subgroup, 569 rows", rounds(session, click_subgroup), 150)
+    yield report("Selecting a subgroup, 569 rows", rounds(session, click_subgroup, unselected), 150)
     for n_rows, target in ((10_000, 250), (100_000, 800)):
         session.run("w.close()")
         display(session, f"w = DiceWidget(booster, large[:{n_rows}], max_rows=None); w")
@@ -100,8 +101,11 @@ def measure(session):
         title = f"Feature change, {n_rows:,} curves already computed"
         yield report(title, rounds(session, change_feature, computed), target)
         if n_rows == 10_000:
-            session.run("w.feature = 0")
-            yield report("Selecting a subgroup, 10,000 rows", rounds(session, click_subgroup), 150)
+            yield report(
+                "Selecting a subgroup, 10,000 rows",
+                rounds(session, click_subgroup, unselected),
+                150,
+            )
     session.run("w.close()")
     slow = "w = DiceWidget(lambda X: time.sleep(len(X) / 1000) or X[:, 0], large); w"
     yield report("First picture, model at 1 ms per prediction", [display(session, slow)], 1500)

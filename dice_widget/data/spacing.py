@@ -13,6 +13,8 @@ _OUTLIER_SPANS = 5
 _OUTLIER_STEPS = 25
 #: Far values that fill more of the rows than this are no outliers.
 _OUTLIER_SHARE = 0.25
+#: Up to this many far values are always strays.
+_STRAYS = 3
 #: With this many values a feature keeps its even grid, so a finer one draws the same picture.
 _CONTINUOUS_FROM = 200
 
@@ -92,7 +94,11 @@ def _near_rows(distinct: Floats, counts: Ints, percentiles: Percentiles) -> np.n
         ends = np.append(
             distinct[~others], _inner_range(distinct[others], counts[others], percentiles)
         )
-    return _within_reach(distinct, ends.min(), ends.max())
+    near = _within_reach(distinct, ends.min(), ends.max())
+    if np.count_nonzero(~near) > max(_STRAYS, _OUTLIER_SHARE * len(distinct)):
+        # So many are a long tail, which may hold all that the feature does.
+        near |= _within_reach(distinct, *_inner_range(distinct, np.ones_like(counts), (0.1, 0.9)))
+    return near
 
 
 def _within_reach(distinct: Floats, low: float, high: float) -> np.ndarray:

@@ -16,7 +16,7 @@ from dice_widget.export.panes import draw_pane, legend_lines, lettering
 from dice_widget.scene.choices import checked_positions, chosen_among, selected_part
 from dice_widget.scene.feature import PANES, Look, Scene
 from dice_widget.scene.notes import scope_line
-from dice_widget.scene.ticks import text_width
+from dice_widget.scene.ticks import letters_below, letters_left, text_width
 
 _INCHES = {"pdp": 1.15, "ice": 2.5, "dice": 0.95}
 _LINE = 0.19
@@ -66,15 +66,14 @@ def figure_of(scenes: Mapping[Hashable, Scene], *, with_sentences: bool = True) 
     columns = [scene.panes(list(scenes.values())) for scene in scenes.values()]
     panes = [pane for column in columns for pane in column.values()]
     width = 7.6 if len(scenes) == 1 else 5.6
-    headings = [
-        _heading(name, scene if with_sentences else None, width) for name, scene in scenes.items()
-    ]
     # Laid out by hand: matplotlib's own layout engines draw the whole figure twice.
-    left = 0.45 + 0.075 * max(text_width(text) for pane in panes for text in ("", *pane.y.labels))
-    x = panes[0].x
-    slanted = 0.07 * max(map(text_width, ("", *x.labels))) * np.sin(np.radians(x.slant))
+    left, slanted = 0.45 + 0.075 * letters_left(panes), 0.07 * letters_below(panes[0].x)
+    room = width - left - 0.25
+    headings = [
+        _heading(name, scene if with_sentences else None, room) for name, scene in scenes.items()
+    ]
     gaps = [
-        0.12 + _LINE * max(legend_lines(column[name], width - left) for column in columns)
+        0.12 + _LINE * max(1 + len(legend_lines(column[name], room)) for column in columns)
         for name in columns[0]
     ]
     top = 0.1 + _LINE * max(len(heading.splitlines()) for heading in headings)
@@ -86,15 +85,18 @@ def figure_of(scenes: Mapping[Hashable, Scene], *, with_sentences: bool = True) 
         figure.text(start, 1 - 0.1 / height, heading, va="top", size=10, **lettering())
         for gap, (name, pane) in zip(gaps, column.items(), strict=True):
             level -= gap + _INCHES[name]
-            box = (start, level / height, (width - left - 0.25) / total, _INCHES[name] / height)
+            box = (start, level / height, room / total, _INCHES[name] / height)
             draw_pane(figure.add_axes(box), pane, with_x_labels=name == list(column)[-1])
     scope = scope_line(next(iter(scenes.values())))
     figure.text(left / total, 0.07 / height, scope, size=7.5, alpha=0.7, **lettering())
     return figure
 
 
-def _heading(name: Hashable, scene: Scene | None, width: float) -> str:
+def _heading(name: Hashable, scene: Scene | None, inches: float) -> str:
     parts = [] if name is None else [f"[{name}]"]
     if scene is not None and scene.judged:
         parts.append(verdict_sentence(scene.effect.subject, scene.effect.curves))
-    return textwrap.fill(" ".join(parts), int((width - 1) * 13.2))
+    heading = " ".join(parts)
+    return textwrap.fill(
+        heading, int(13 * inches * len(heading) / max(text_width(heading), 1)) or 1
+    )

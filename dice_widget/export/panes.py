@@ -14,13 +14,24 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path as Outline
+from matplotlib.transforms import offset_copy
 
 from dice_widget.scene.palette import INKS, TEXT, Ink
 from dice_widget.scene.shapes import Key, Pane, Path
 from dice_widget.scene.ticks import text_width
 
 _POINTS_PER_PIXEL = 0.75
-_LETTERS_PER_INCH = 15
+_LETTERS_PER_INCH = 16
+_LINE_POINTS = 12
+_LEGEND_STYLE: dict[str, Any] = {
+    "frameon": False,
+    "fontsize": 8,
+    "borderpad": 0,
+    "borderaxespad": 0,
+    "columnspacing": 1.2,
+    "handlelength": 1.3,
+    "handletextpad": 0.5,
+}
 #: matplotlib's own fonts have no East Asian letters. These come with Linux, macOS and Windows.
 _EAST_ASIAN = (
     "Noto Sans CJK JP",
@@ -47,9 +58,7 @@ def draw_pane(ax: Axes, pane: Pane, *, with_x_labels: bool) -> None:
     if pane.picture:
         image = np.asarray(pane.picture.render().convert("RGBA"))
         ax.imshow(image, extent=(*pane.picture.x, *pane.picture.y), aspect="auto", zorder=1)
-    for name, ink in INKS.items():
-        if name in pane.paths:
-            _draw_path(ax, pane.paths[name], ink, name)
+    draw_paths(ax, pane.paths)
     x, y = pane.x, pane.y
     slant: dict[str, Any] = {"rotation": x.slant, "ha": "right", "rotation_mode": "anchor"}
     slant = slant | {"va": "center"} if x.slant == 90 else slant if x.slant else {}
@@ -64,39 +73,46 @@ def draw_pane(ax: Axes, pane: Pane, *, with_x_labels: bool) -> None:
     _caption(ax, pane)
 
 
-def legend_lines(pane: Pane, inches: float) -> int:
-    """The lines of text above a pane of this width."""
-    columns = _legend_columns(pane.legend, inches)
-    return 1 + -(-len(pane.legend) // columns)
+def draw_paths(ax: Axes, paths: dict[str, Path]) -> None:
+    for name, ink in INKS.items():
+        if name in paths:
+            _draw_path(ax, paths[name], ink, name)
 
 
-def _legend_columns(legend: list[Key], inches: float) -> int:
-    widths = sorted((text_width(key.label) + 5 for key in legend), reverse=True)
-    return max(1, int(np.searchsorted(np.cumsum(widths), inches * _LETTERS_PER_INCH)))
+def legend_lines(pane: Pane, inches: float) -> list[list[Key]]:
+    """The legend, wrapped to a width. A heading starts a new line."""
+    lines: list[list[Key]] = []
+    used = np.inf
+    for key in pane.legend:
+        letters = text_width(key.label) + 5
+        if key.ink is None or used + letters > inches * _LETTERS_PER_INCH:
+            lines.append([])
+            used = 0
+        lines[-1].append(key)
+        used += letters
+    return lines
 
 
 def _caption(ax: Axes, pane: Pane) -> None:
-    inches = ax.bbox.width / ax.figure.dpi
-    legend = Legend(
-        ax,
-        [_handle(key.ink) for key in pane.legend],
-        [key.label for key in pane.legend],
-        ncols=_legend_columns(pane.legend, inches),
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        frameon=False,
-        fontsize=8,
-        borderpad=0,
-        borderaxespad=0.35,
-        columnspacing=1.2,
-        handlelength=1.3,
-        handletextpad=0.4,
-        labelspacing=0.35,
-    )
-    for label in legend.get_texts():
-        label.set(**lettering())
-    ax.legend_ = legend
-    pad = 5 + 11.5 * (legend_lines(pane, inches) - 1)
+    lines = legend_lines(pane, ax.bbox.width / ax.figure.dpi)
+    for level, keys in enumerate(reversed(lines)):
+        above = offset_copy(
+            ax.transAxes, ax.get_figure(root=True), y=3 + level * _LINE_POINTS, units="points"
+        )
+        legend = Legend(
+            ax,
+            [_handle(key.ink) for key in keys],
+            [key.label for key in keys],
+            ncols=len(keys),
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            bbox_transform=above,
+            **_LEGEND_STYLE,
+        )
+        for label in legend.get_texts():
+            label.set(**lettering())
+        ax.add_artist(legend).set_clip_on(False)
+    pad = 5 + len(lines) * _LINE_POINTS
     ax.set_title(pane.title, loc="left", y=1, pad=pad, size=9.5, weight="bold", **lettering())
 
 
@@ -115,6 +131,8 @@ def _area(ink: Ink) -> dict[str, Any]:
 def _handle(ink: Ink | None) -> Artist:
     if ink is None:
         return Patch(visible=False)
+    if ink.is_dot:
+        return Line2D([], [], color=ink.color, linestyle="", marker=".")
     return Patch(**_area(ink)) if ink.fill else Line2D([], [], color=_color(ink), **_stroke(ink))
 
 

@@ -12,6 +12,7 @@ from dice_widget.analysis.wording import verdict_sentence
 from dice_widget.export.figure import figure_of, rendered
 from dice_widget.scene import markup
 from dice_widget.scene.feature import Scene
+from dice_widget.scene.miniature import Card
 from dice_widget.scene.notes import no_partners_reason, range_words
 
 _PAGE = """<!doctype html>
@@ -33,9 +34,8 @@ img {{ display: block; max-width: 100%; margin-top: 8px; }}
 
 
 def report_html(
-    scenes: Mapping[Hashable, Scene], cards: Iterable[str], settings: Mapping[str, object]
+    scenes: Mapping[Hashable, Scene], cards: Iterable[Card], settings: Mapping[str, object]
 ) -> str:
-    """`cards` are the overview's, as markup."""
     first = next(iter(scenes.values()))
     figure = figure_of(scenes, with_sentences=False)
     png = base64.b64encode(rendered(figure, "png")).decode()
@@ -46,7 +46,8 @@ def report_html(
         f'<img alt="PDP, ICE and d-ICE of {name}" width="{figure.get_figwidth() * 110:.0f}" '
         f'src="data:image/png;base64,{png}">',
         *(_causes(model, scene) for model, scene in judged.items()),
-        f'<h2>Overview of all features</h2><div class="dice-cards">{"".join(cards)}</div>',
+        "<h2>Overview of all features</h2>",
+        f'<div class="dice-cards">{"".join(map(markup.card, cards))}</div>',
         f"<h2>Settings</h2>{markup.table(settings.items())}",
     ]
     title = f"Can the partial dependence plot of {name} be trusted?"

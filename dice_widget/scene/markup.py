@@ -8,12 +8,10 @@ from html import escape
 from importlib.resources import files
 
 from dice_widget.analysis.effect import Effect
-from dice_widget.analysis.overview import Finding
 from dice_widget.analysis.regions import Region
 from dice_widget.analysis.verdict import Verdict
 from dice_widget.analysis.wording import percent
-from dice_widget.data.feature import number_text
-from dice_widget.scene.miniature import subgroup_svgs
+from dice_widget.scene.miniature import Card, subgroup_svgs
 from dice_widget.scene.palette import VERDICTS, Ink
 from dice_widget.scene.shapes import Key
 
@@ -48,7 +46,7 @@ def caption(title: str, legend: Iterable[Key], after: str = "") -> str:
 def _swatch(ink: Ink) -> str:
     if ink.fill:
         return f'<i style="height:9px;background:{ink.color};opacity:{ink.fill + 0.15:.2f}"></i>'
-    if ink.width > 5:
+    if ink.is_dot:
         return f'<i style="width:6px;height:6px;border-radius:3px;background:{ink.color}"></i>'
     style = "dashed" if ink.dashed else "solid"
     return f'<i style="border-top:{ink.width}px {style} {ink.color}"></i>'
@@ -91,24 +89,13 @@ def subgroups_remove(regions: Sequence[Region]) -> str:
     return f"remove {percent(sum(region.removed for region in regions))} of the disagreement"
 
 
-def card(finding: Finding, svg: str, *, with_verdict: bool = True) -> str:
-    figures = ""
-    if svg:
-        figures = f"importance {number_text(finding.importance, finding.importance / 20)}"
-    if svg and with_verdict:
-        hides = (
-            "" if finding.verdict == "negligible" else f", hides {percent(finding.missed_share)}"
-        )
-        figures = f"<b>{finding.verdict}</b>{hides}<br>{figures}"
-    color = VERDICTS[finding.verdict if with_verdict else None]
-    name, plot = (
-        text(finding.feature, "dice-name"),
-        svg or text(finding.note, "dice-quiet dice-blank"),
-    )
-    return (
-        f'<div class="dice-card" style="border-top-color:{color}">{name}{plot}'
-        f'<div class="dice-figures">{figures}</div></div>'
-    )
+def card(card: Card) -> str:
+    lines = "\n".join(card.lines)
+    body = text(lines, "dice-quiet dice-blank")
+    if card.plot:
+        body = card.plot.svg(card.paths) + text(lines, "dice-figures")
+    title = text(card.title, "dice-name")
+    return f'<div class="dice-card" style="border-top-color:{card.color}">{title}{body}</div>'
 
 
 def table(rows: Iterable[tuple[object, object]]) -> str:

@@ -1,10 +1,11 @@
-"""Small plots as inline SVG: a feature's card in the overview, and a subgroup's PDP."""
+"""Small plots: a feature's card in the overview, and a subgroup's PDP."""
 
 from __future__ import annotations
 
 import base64
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,7 +35,8 @@ class Miniature:
         self._rows, self._weights = effect.rows, effect.curves.weights
         some = effect.of_rows(_evenly(len(effect.rows), _CLOUD_ROWS))
         picture = Cloud(some, self._track).picture(coloring(None, some.rows, None), _CLOUD_PIXELS)
-        self._png, self._cloud_range = base64.b64encode(picture.png()).decode(), picture.y
+        self.png = picture.png()
+        self.x, self.y = Axis(*picture.x, (), ()), Axis(*picture.y, (), ())
 
         # A byte for each of a few points lets a selection be drawn without the model.
         size = len(self._track.x)
@@ -43,27 +45,35 @@ class Miniature:
         self._lowest, self._unit = kept.min(), np.ptp(kept) / 255 or 1.0
         self._bytes = ((kept - self._lowest) / self._unit + 0.5).astype(np.uint8)
 
-    def svg(self, selected: np.ndarray, sigma: float) -> str:
-        """`selected` has a flag for each row of X."""
-        track, (low, high) = self._track, self._cloud_range
-        mean = self._pdp[: len(track.x)]
-        paths = [
-            (track.area(mean - sigma * self._spread, mean + sigma * self._spread), INKS["band"]),
-            (track.line(self._pdp), INKS["pdp"]),
-        ]
+    def paths(self, selected: np.ndarray, sigma: float) -> dict[str, Path]:
+        """By ink. `selected` has a flag for each row of X."""
+        track = self._track
+        mean, reach = self._pdp[: len(track.x)], sigma * self._spread
+        paths = {"band": track.area(mean - reach, mean + reach), "pdp": track.line(self._pdp)}
         members = np.flatnonzero(selected[self._rows])
         if len(members):
-            own = self._lowest + self._unit * (
-                normalised(self._weights[members]) @ self._bytes[members]
-            )
-            paths.append(
-                (track.line(np.interp(track.x, track.x[self._points], own)), INKS["selected"])
-            )
+            steps = normalised(self._weights[members]) @ self._bytes[members]
+            own = np.interp(track.x, track.x[self._points], self._lowest + self._unit * steps)
+            paths["selected"] = track.line(own)
+        return paths
+
+    def svg(self, paths: dict[str, Path]) -> str:
         image = (
             '<image width="1000" height="1000" preserveAspectRatio="none" '
-            f'href="data:image/png;base64,{self._png}"/>'
+            f'href="data:image/png;base64,{base64.b64encode(self.png).decode()}"/>'
         )
-        return _svg(track, low, high, paths, image)
+        inked = [(path, INKS[name]) for name, path in paths.items()]
+        return _svg(self._track, self.y.low, self.y.high, inked, image)
+
+
+class Card(NamedTuple):
+    """A feature in the overview. Without a `plot`, its `lines` say why."""
+
+    title: str
+    plot: Miniature | None
+    paths: dict[str, Path]
+    lines: list[str]
+    color: str
 
 
 def subgroup_svgs(effect: Effect, regions: Sequence[Region]) -> list[str]:

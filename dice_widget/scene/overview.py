@@ -8,9 +8,11 @@ import numpy as np
 
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.overview import Finding, survey
+from dice_widget.analysis.wording import percent
 from dice_widget.data.dataset import Dataset
-from dice_widget.scene import markup
-from dice_widget.scene.miniature import Miniature
+from dice_widget.data.feature import number_text
+from dice_widget.scene.miniature import Card, Miniature
+from dice_widget.scene.palette import VERDICTS
 
 
 def matches(name: Hashable, search: str) -> bool:
@@ -44,10 +46,24 @@ class Overview:
 
     def cards(
         self, names: Sequence[Hashable], selection: list[int], sigma: float, *, judged: bool
-    ) -> list[str]:
+    ) -> list[Card]:
         selected = np.zeros(self.dataset.full.n_rows, dtype=bool)
         selected[selection] = True
         return [
-            markup.card(finding, plot.svg(selected, sigma) if plot else "", with_verdict=judged)
+            Card(
+                str(finding.feature),
+                plot,
+                plot.paths(selected, sigma) if plot else {},
+                _lines(finding, judged) if plot else [finding.note],
+                VERDICTS[finding.verdict if judged else None],
+            )
             for finding, plot in map(self._cards.__getitem__, names)
         ]
+
+
+def _lines(finding: Finding, judged: bool) -> list[str]:
+    verdict = str(finding.verdict)
+    if finding.verdict != "negligible":
+        verdict += f", hides {percent(finding.missed_share)}"
+    importance = number_text(finding.importance, finding.importance / 20)
+    return [verdict] * judged + [f"importance {importance}"]

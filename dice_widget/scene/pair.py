@@ -12,9 +12,11 @@ from PIL import Image
 
 from dice_widget.analysis.joint import Joint
 from dice_widget.analysis.wording import percent
+from dice_widget.data.dataset import Dataset
 from dice_widget.data.feature import number_text
 from dice_widget.data.table import Floats
 from dice_widget.scene.cloud import widened
+from dice_widget.scene.notes import sample_words
 from dice_widget.scene.palette import GREY, Ink
 from dice_widget.scene.shapes import Key, Pane, Path, Picture
 from dice_widget.scene.ticks import shortened
@@ -32,12 +34,15 @@ _DIVERGING = colormaps["PuOr_r"](np.linspace(0.14, 0.86, 256), bytes=True)
 class PairScene:
     pane: Pane
     sentence: str
+    footer: str
     #: The colours from the low label to the high one.
     ramp: list[str]
     ramp_labels: tuple[str, str]
 
 
-def pair_scene(joint: Joint, *, interaction: bool) -> PairScene:
+def pair_scene(
+    joint: Joint, dataset: Dataset, *, interaction: bool, judged: bool = True
+) -> PairScene:
     across, up = (Track(grid, with_missing=False) for grid in joint.axes)
     reach = np.abs(joint.interaction).max()
     low, high = widened(joint.pdp.min(), joint.pdp.max(), 1e-8 * np.abs(joint.pdp).max())
@@ -59,7 +64,8 @@ def pair_scene(joint: Joint, *, interaction: bool) -> PairScene:
     precision = (high - low) / 30
     return PairScene(
         Pane(title, across.axis, y, _dots(joint.density, across, up), legend, picture),
-        sentence,
+        sentence if judged else "Do these two features interact?",
+        " · ".join(filter(None, [sample_words(dataset), *(grid.note for grid in joint.axes)])),
         [to_hex(color / 255) for color in colors[::51]],
         (number_text(low, precision), number_text(high, precision)),
     )

@@ -39,6 +39,10 @@ class Ink:
     fill: float = 0
     dashed: bool = False
 
+    @property
+    def is_dot(self) -> bool:
+        return self.width > 5
+
 
 #: In drawing order.
 INKS = {

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, num2date
 from matplotlib.ticker import MaxNLocator
 
 from dice_widget.data.feature import Feature, number_text
-from dice_widget.scene.shapes import Axis
+from dice_widget.scene.shapes import Axis, Pane
 
 Ticks = tuple[list[float], list[str]]
 
@@ -57,3 +59,18 @@ def shortened(text: str, most: int) -> str:
 def text_width(text: str) -> int:
     """Roughly, in Latin letters. East Asian ones take about two."""
     return sum(2 if ord(letter) >= 0x2E80 else 1 for letter in text)
+
+
+def letters_left(panes: Iterable[Pane]) -> float:
+    """The room that labels need left of the plot, where the first slanted one also reaches."""
+    widths = [0.0]
+    for pane in panes:
+        widths += map(text_width, pane.y.labels)
+        if pane.x.slant:
+            widths.append(text_width(pane.x.labels[0]) * np.cos(np.radians(pane.x.slant)) - 5)
+    return max(widths)
+
+
+def letters_below(axis: Axis) -> float:
+    """The extra room that slanted labels need."""
+    return max(map(text_width, axis.labels), default=0) * np.sin(np.radians(axis.slant))

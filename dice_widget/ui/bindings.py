@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from threading import get_ident
 from typing import Any
 
 import ipywidgets
@@ -30,25 +31,25 @@ class Control(Part):
         **traits: Any,
     ) -> None:
         self._state, self._trait, self._shown, self._meant = state, trait, shown, meant
-        self._is_showing = False
+        self._showing_on: int | None = None
         classes = f"dice-control dice-{trait.strip('_')}"
         self.view = kit.make(kind, classes, tooltip, description=label, **traits)
         self.view.observe(self._moved, "index" if self.view.has_trait("index") else "value")
 
     def show(self) -> None:
-        self._is_showing = True
+        self._showing_on = get_ident()
         try:
             self._set(self._shown(getattr(self._state.settings, self._trait)))
         finally:
-            self._is_showing = False
+            self._showing_on = None
 
     def _set(self, value: Any) -> None:
         self.view.value = value
 
     def _moved(self, change: Any) -> None:
-        with self._state.lock:
-            if not self._is_showing:
-                self._state.change(**{self._trait: self._meant(change.new)})
+        # By thread, since the user may move the control just as the worker is showing it.
+        if self._showing_on != get_ident():
+            self._state.change(**{self._trait: self._meant(change.new)})
 
 
 class Choice(Control):

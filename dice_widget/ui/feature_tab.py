@@ -7,6 +7,7 @@ from dice_widget.scene.feature import Scene
 from dice_widget.scene.notes import row_cells, row_title, scope_line
 from dice_widget.ui.pane import left_margin
 from dice_widget.ui.parts import Kit, Part, set_class
+from dice_widget.ui.scenes import feature_scenes
 from dice_widget.ui.side import Side
 from dice_widget.ui.stack import Stack
 from dice_widget.ui.state import State
@@ -25,7 +26,7 @@ class FeatureTab(Part):
 
     def show(self) -> None:
         state = self._state
-        scenes = state.scenes()
+        scenes = feature_scenes(state)
         # Until the new curves come the old ones fade out, which a quick model never lets begin.
         waiting = not scenes and state.is_working and bool(self.view.children)
         if not waiting:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dice_widget.scene import markup
-from dice_widget.scene.notes import sample_words
-from dice_widget.scene.pair import DOTS, pair_scene
+from dice_widget.scene.pair import DOTS
 from dice_widget.ui.pane import AxisView, PaneView, left_margin
 from dice_widget.ui.parts import Kit, Part, set_class
+from dice_widget.ui.scenes import current_pair
 from dice_widget.ui.state import State
 
 
@@ -19,20 +19,14 @@ class PairTab(Part):
         self.view = kit.box("dice-tab dice-narrow", children)
 
     def show(self) -> None:
-        settings = self._state.settings
-        joint = self._state.results.pairs.get((settings.focus, settings.other))
-        if joint is not None:
-            scene = pair_scene(joint, interaction=settings.show_interaction)
-            sentence = (
-                scene.sentence if settings.show_verdict else "Do these two features interact?"
-            )
-            self._sentence.value = markup.verdict(sentence, None, settings.focus)
+        scene = current_pair(self._state)
+        if scene is not None:
+            self._sentence.value = markup.verdict(scene.sentence, None, self._state.settings.focus)
             ramp = markup.color_ramp(scene.ramp, scene.ramp_labels)
             left = left_margin([scene.pane])
             self.pane.show(scene.pane, height=400, left=left, with_x_labels=True, extra=ramp)
-            notes = [sample_words(settings.dataset), *(grid.note for grid in joint.axes)]
-            self._footer.value = markup.text(" · ".join(filter(None, notes)), "dice-quiet")
+            self._footer.value = markup.text(scene.footer, "dice-quiet")
         elif not self._state.is_working:
             self._sentence.value = self._footer.value = ""
             self.pane.clear()
-        set_class(self.view, "dice-stale", joint is None)
+        set_class(self.view, "dice-stale", scene is None)

@@ -12,7 +12,7 @@ import traitlets
 from dice_widget.scene import markup
 from dice_widget.scene.palette import INKS
 from dice_widget.scene.shapes import Axis, Pane, Path, Picture
-from dice_widget.scene.ticks import shortened, text_width
+from dice_widget.scene.ticks import letters_below, letters_left, shortened
 from dice_widget.ui.parts import Kit, Part
 
 #: Every figure runs from 0 to this on both axes. The scales then never change, so an update
@@ -55,8 +55,7 @@ class AxisView(Part):
 
 
 def left_margin(panes: list[Pane]) -> int:
-    widest = max((text_width(label) for pane in panes for label in pane.y.labels), default=0)
-    return max(58, round(28 + _LETTER_PIXELS * widest))
+    return max(58, round(28 + _LETTER_PIXELS * letters_left(panes)))
 
 
 class PaneView(Part):
@@ -89,8 +88,7 @@ class PaneView(Part):
         self, pane: Pane, *, height: int, left: int, with_x_labels: bool, extra: str = ""
     ) -> None:
         self.caption.value = markup.caption(pane.title, pane.legend, extra)
-        widest = max(map(text_width, ("", *pane.x.labels)))
-        labels = 18 + round(_LETTER_PIXELS * widest * np.sin(np.radians(pane.x.slant)))
+        labels = 18 + round(_LETTER_PIXELS * letters_below(pane.x))
         bottom = labels + 16 if with_x_labels else 5
         self.figure.fig_margin = {"top": 5, "bottom": bottom, "left": left, "right": 14}
         self.figure.layout.height = f"{height + 5 + bottom}px"

@@ -47,7 +47,7 @@ class Screen(Part):
                 self.controls.show()
             except Exception as error:  # half a picture could pass for a whole one
                 self._body.children = ()
-                state.problem = f"This could not be drawn. {explained(error)}"
+                state.refusal = f"This could not be drawn. {explained(error)}"
             self.status.show()
 
     def close(self) -> None:

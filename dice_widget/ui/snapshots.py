@@ -6,17 +6,28 @@ import base64
 import os
 import time
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from importlib.metadata import version
 from pathlib import Path
 
 from IPython import get_ipython
+from matplotlib.figure import Figure
 
-from dice_widget.analysis.effect import Effect
 from dice_widget.export.figure import figure_of, rendered
 from dice_widget.export.report import report_html
 from dice_widget.export.saving import checked_target, write_whole
+from dice_widget.export.tabs import overview_figure, pair_figure
+from dice_widget.scene.feature import Scene
 from dice_widget.scene.notes import sample_words
+from dice_widget.ui.scenes import (
+    cards_of,
+    current_pair,
+    feature_scene,
+    feature_scenes,
+    overview_page,
+    quantity,
+    ranked_features,
+)
 from dice_widget.ui.settings import EFFECT_OPTIONS
 from dice_widget.ui.state import State
 
@@ -25,23 +36,34 @@ _PICTURE_DPI = 100
 _PATIENCE_SECONDS = 0.8
 
 
-def cell_picture(state: State, wait: Callable[[float], bool]) -> dict[str, str]:
+def cell_picture(state: State) -> dict[str, str]:
     """The PNG for the cell's output, by MIME type."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    is_unwatched = _is_batch_run()
-    while len(state.results.sentences) < len(state.requests) and not wait(0.005):
-        if time.monotonic() > deadline and not is_unwatched:
+    is_watched, results = not _is_batch_run(), state.results
+    while len(results.sentences) < len(state.requests) and not state.worker.wait(0.005):
+        if is_watched and (results.provisional or time.monotonic() > deadline):
             break
     with state.lock:
-        scenes = state.scenes()
-    if not scenes:
+        figure = _open_tab(state)
+    if figure is None:
         return {}
-    figure = figure_of(scenes)
     with warnings.catch_warnings():
         # The live widget shows every script, so a warning under it would only confuse.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         png = rendered(figure, "png", _PICTURE_DPI)
     return {"image/png": base64.b64encode(png).decode()}
+
+
+def _open_tab(state: State) -> Figure | None:
+    """What the open tab shows so far."""
+    if state.settings.tab == "overview":
+        page = overview_page(state)
+        return overview_figure(page.cards, page.footer) if page.cards else None
+    if state.settings.tab == "pair":
+        pair = current_pair(state)
+        return pair_figure(pair) if pair else None
+    scenes = feature_scenes(state)
+    return figure_of(scenes) if scenes else None
 
 
 def _is_batch_run() -> bool:
@@ -52,31 +74,42 @@ def _is_batch_run() -> bool:
     return not kernel.get_parent().get("content", {}).get("allow_stdin", True)
 
 
-def save(
-    state: State, effects: Callable[[], dict[Hashable, Effect]], path: str | os.PathLike[str]
-) -> Path:
+def save(state: State, path: str | os.PathLike[str]) -> Path:
     target, kind = checked_target(path)
-    finished = effects()
-    with state.lock:
-        scenes = {
-            model: state.scene(model, effect, judged=True) for model, effect in finished.items()
-        }
-    if kind == "html":
-        write_whole(target, report_html(scenes, _cards(state), _settings(state)).encode())
-    else:
-        write_whole(target, rendered(figure_of(scenes), kind))
+    write_whole(
+        target, _report(state).encode() if kind == "html" else rendered(_figure(state), kind)
+    )
     return target
 
 
-def _cards(state: State) -> list[str]:
-    settings = state.settings
+def _figure(state: State) -> Figure:
+    if state.settings.tab == "feature":
+        return figure_of(_finished_scenes(state))
+    if state.is_cancelled:
+        state.resume()
+    state.worker.wait()
+    with state.lock:
+        figure = _open_tab(state)
+    if figure is None:
+        raise ValueError(f"There is nothing to save. {state.problem}".strip())
+    return figure
+
+
+def _report(state: State) -> str:
+    scenes = _finished_scenes(state)
     with state.lock:
         overview = state.overview()
     for _ in overview.gather():
         pass
-    judged = settings.show_verdict
-    names = overview.ranked(settings.sort_by if judged else "importance")
-    return overview.cards(names, settings.selection, settings.sigma, judged=judged)
+    return report_html(scenes, cards_of(state, ranked_features(state, "")), _settings(state))
+
+
+def _finished_scenes(state: State) -> dict[Hashable, Scene]:
+    effects = state.finished_effects()
+    with state.lock:
+        return {
+            model: feature_scene(state, model, each, judged=True) for model, each in effects.items()
+        }
 
 
 def _settings(state: State) -> dict[str, object]:
@@ -86,7 +119,7 @@ def _settings(state: State) -> dict[str, object]:
     estimators = (explainer.subject.model.estimator for explainer in settings.explainers.values())
     return {
         "model": ", ".join(getattr(each, "__name__", type(each).__name__) for each in estimators),
-        "explained": state.quantity(),
+        "explained": quantity(state),
         "rows": sample_words(settings.dataset),
         **listed,
         "selected rows": len(settings.selection),

@@ -14,8 +14,6 @@ from dice_widget.analysis.joint import PAIR_RESOLUTION
 from dice_widget.analysis.request import Request
 from dice_widget.kernels.progress import watching
 from dice_widget.models.model import explained
-from dice_widget.scene.choices import selected_part
-from dice_widget.scene.feature import PANES, Look, Scene
 from dice_widget.scene.overview import Overview
 from dice_widget.ui.results import Filler, Results, stretch_key
 from dice_widget.ui.settings import EFFECT_OPTIONS, Settings
@@ -28,8 +26,9 @@ class State:
     ----------
     lock : RLock
         Held while the state changes or is drawn: handlers and the worker run on other threads.
+        Never held while a trait is set, as the user's observers may wait for the worker.
     problem, refusal : str
-        Why the work failed, and why a control's last value was not taken.
+        Why the work failed, and why the last change was not taken or drawn.
     progress : float or None
         How far the work is, once it has run long enough to say.
     """
@@ -64,13 +63,13 @@ class State:
         settings, self.refusal = self.settings, ""
         subjects = [explainer.subject for explainer in settings.explainers.values()]
         options = [subjects, *(getattr(settings, name) for name in ("feature", *EFFECT_OPTIONS))]
-        self.requests = self._keep(
+        self.requests = self.keep(
             "requests",
             options,
             lambda: {name: settings.request(name) for name in settings.explainers},
         )
         curves_key = [(r.subject, r.grid.key, r.output, r.scale) for r in self.requests.values()]
-        self.results = self._keep("results", curves_key, Results)
+        self.results = self.keep("results", curves_key, Results)
         self.stretch = self._stretch()
         wanted = {
             "feature": ("side" in settings.panes, stretch_key(self.stretch)),
@@ -124,48 +123,31 @@ class State:
         curves = self.results.curves.get(model) or self.results.provisional.get(model)
         if curves is None:
             return None
-        return self._keep(("effect", model), (request, curves), lambda: request.effect(curves))
+        return self.keep(("effect", model), (request, curves), lambda: request.effect(curves))
 
-    def scenes(self) -> dict[Hashable, Scene]:
-        """The scene of each model that has curves."""
-        effects = {model: self.effect(model) for model in self.requests}
-        judged = self.results.sentences
-        return {
-            model: self.scene(model, effect, judged=model in judged)
-            for model, effect in effects.items()
-            if effect
-        }
-
-    def scene(self, model: Hashable, effect: Effect, *, judged: bool) -> Scene:
-        settings = self.settings
-        look = Look(
-            panes=[name for name in PANES if name in settings.panes],
-            centered=settings.centered,
-            color_by=settings.color_by,
-            show_ale=settings.show_ale,
-            show_slopes=settings.show_slopes,
-            row=settings._hovered if settings.row is None else settings.row,
-            stretch=self.stretch,
-        )
-        selection = settings.selection
-        selected = self._keep(
-            ("selected", model), (effect, selection), lambda: selected_part(effect, selection)
-        )
-        judged = judged and settings.show_verdict
-        return Scene(effect, look, selected, judged=judged, across=len(self.requests))
+    def finished_effects(self) -> dict[Hashable, Effect]:
+        """Waits for the worker's curves, or computes them here if it is not making them."""
+        while self.settings.tab == "feature" and not self.results.drawn.is_set():
+            if self.worker.wait(0.002):
+                break
+        with self.lock:
+            requests, results = self.requests, self.results
+        for model, request in requests.items():
+            if model not in results.curves:
+                results.curves[model] = request.effect().curves
+        with self.lock:
+            if self.results is results:
+                return {model: effect for model in requests if (effect := self.effect(model))}
+        return self.finished_effects()
 
     def overview(self) -> Overview:
         request_for = self._request_maker()
         dataset = self.requests[self.settings.focus].subject.dataset
-        return self._keep(
+        return self.keep(
             ("overview", self.settings.focus),
             self._overview_key(),
             lambda: Overview(dataset, lambda name: request_for(name).effect()),
         )
-
-    def quantity(self) -> str:
-        request = self.requests[self.settings.focus]
-        return request.subject.model.quantity(request.output, request.scale)
 
     def _overview_key(self) -> Hashable:
         settings, request = self.settings, self.requests[self.settings.focus]
@@ -190,7 +172,7 @@ class State:
         except ValueError:  # the grid has moved off the range
             return None
 
-    def _keep(self, slot: Hashable, key: Any, make: Callable[[], Any]) -> Any:
+    def keep(self, slot: Hashable, key: Any, make: Callable[[], Any]) -> Any:
         """What `make` gave last time, if `key` is still the same."""
         if slot not in self._kept or self._kept[slot][0] != key:
             self._kept[slot] = key, make()

@@ -73,26 +73,11 @@ class DiceWidget(Settings, ipywidgets.VBox):
     @property
     def effects(self) -> dict[Hashable, Effect]:
         """Each model's effect, by name."""
-        state = self._open_screen().state
-        while self.tab == "feature" and not state.results.drawn.is_set() and not self.wait(0.002):
-            pass
-        with state.lock:
-            requests, results = state.requests, state.results
-        for model, request in requests.items():
-            if model not in results.curves:  # another tab is open, or the work ended early
-                results.curves[model] = request.effect().curves
-        with state.lock:
-            if state.results is results:
-                return {model: effect for model in requests if (effect := state.effect(model))}
-        return self.effects
+        return self._open_screen().state.finished_effects()
 
     def wait(self, timeout: float | None = None) -> bool:
         """Wait until all that the open tab shows is computed. False if `timeout` came first."""
-        worker = self._open_screen().state.worker
-        job = worker.latest
-        return job is None or (
-            job.finished.wait(timeout) and (job is worker.latest or self.wait(timeout))
-        )
+        return self._open_screen().state.worker.wait(timeout)
 
     def cancel(self) -> None:
         """Stop computing, after the batch under way."""
@@ -111,12 +96,13 @@ class DiceWidget(Settings, ipywidgets.VBox):
                 for explainer, subject in before.items():
                     explainer.subject = subject
                 raise
-            state.change(**fitting)
-            self._follow()
+            state.worker.cancel()
+        state.change(**fitting)
+        self._follow()
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the figure as .png, .svg or .pdf, or a report that opens offline as .html."""
-        return save(self._open_screen().state, lambda: self.effects, path)
+        """Write the open tab as .png, .svg or .pdf, or a report that opens offline as .html."""
+        return save(self._open_screen().state, path)
 
     def close(self) -> None:
         """Stop the work, and free every widget and curve."""
@@ -138,7 +124,7 @@ class DiceWidget(Settings, ipywidgets.VBox):
             return data
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
         data["application/vnd.jupyter.widget-view+json"] = view
-        return data | cell_picture(self._screen.state, self.wait)
+        return data | cell_picture(self._screen.state)
 
     # ipywidgets 7 displays through this, which would leave the picture out.
     _ipython_display_ = None
@@ -160,12 +146,12 @@ class DiceWidget(Settings, ipywidgets.VBox):
         if self._screen is None:
             return
         state = self._screen.state
+        if resets := self._outdated(change.name if change else ""):
+            state.change(**resets)  # which comes back here
+            return
         with state.lock:
-            if resets := self._outdated(change.name if change else ""):
-                state.change(**resets)  # which comes back here
-            else:
-                state.update()
-                self._screen.draw()
+            state.update()
+            self._screen.draw()
 
 
 def _refuse_unknown(options: Mapping[str, Any]) -> None:

@@ -40,6 +40,13 @@ class Worker:
                 self._threads = [*filter(threading.Thread.is_alive, self._threads), self._thread]
                 self._thread.start()
 
+    def wait(self, timeout: float | None = None) -> bool:
+        """Whether the latest job has ended, within `timeout` seconds."""
+        while (job := self.latest) and job.finished.wait(timeout):
+            if job is self.latest:
+                return True
+        return job is None
+
     def cancel(self) -> None:
         with self._lock:
             self._stop_latest()

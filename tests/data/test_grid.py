@@ -268,3 +268,9 @@ def test_discrete_means_no_values_between_the_points(column, options, expected):
 def test_points_read_differently(column, keywords, expected):
     grid = effect_of(column, **keywords).curves.grid
     assert [grid.text(point) for point in range(len(grid))] == expected
+
+
+def test_the_long_tail_of_a_mostly_zero_column_stays_on_the_axis():
+    tail = np.append([0.1, 0.2, 0.3], np.geomspace(10, 1000, 24))
+    X = np.append(np.zeros(473), tail)[:, None]
+    assert DiceExplainer(lambda X: X[:, 0], X).effect(0).grid[-1] == pytest.approx(1000)

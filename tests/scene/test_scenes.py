@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -121,7 +123,8 @@ def test_the_colour_legend_is_true_of_its_rows():
 
 
 def test_the_heat_map_has_the_first_feature_across_and_the_second_up():
-    joint = DiceExplainer(lambda X: 3 * X["x1"] + X["x2"], X).joint("x1", "x2")
-    levels = np.asarray(pair_scene(joint, interaction=False).pane.picture.render())
+    explainer = DiceExplainer(lambda X: 3 * X["x1"] + X["x2"], X)
+    scene = partial(pair_scene, explainer.joint("x1", "x2"), explainer.subject.dataset)
+    levels = np.asarray(scene(interaction=False).pane.picture.render())
     assert levels[-1, 0] < levels[0, 0] < levels[-1, -1] < levels[0, -1]
-    assert len(np.unique(pair_scene(joint, interaction=True).pane.picture.render())) == 1
+    assert len(np.unique(scene(interaction=True).pane.picture.render())) == 1

@@ -12,7 +12,17 @@ from sklearn.linear_model import LinearRegression
 
 from dice_widget import DiceExplainer, DiceWidget, ModelError
 from dice_widget.ui import results
-from tests.ui.probes import Watched, button, criss_cross, drawn, pane, problem, table, words
+from tests.ui.probes import (
+    Watched,
+    button,
+    control,
+    criss_cross,
+    drawn,
+    pane,
+    problem,
+    table,
+    words,
+)
 
 X = table()
 
@@ -229,3 +239,14 @@ def test_a_layout_of_the_users_stays_open(make):
     layout = ipywidgets.Layout(width="500px")
     make(criss_cross, X, layout=layout).close()
     assert layout.comm is not None
+
+
+def test_an_observer_may_read_the_effect_that_a_control_asked_for(make):
+    w, seen = make(criss_cross, X, grid=[0, 1]), []
+    w.observe(lambda change: seen.append(w.effect.feature), ["feature", "grid"])
+    mover = threading.Thread(
+        target=setattr, args=(control(w, "feature"), "label", "x2"), daemon=True
+    )
+    mover.start()
+    mover.join(30)
+    assert seen == ["x2", "x2"]

@@ -7,7 +7,7 @@ from dice_widget.models import linear
 from dice_widget.models.readers import catboost, lightgbm, sklearn_hist, sklearn_trees, xgboost
 from dice_widget.models.reading import LinearReading, TreeReading, Unreadable, exact_type
 
-_READERS: dict[tuple[str, str], Callable[[Any], LinearReading | TreeReading]] = {
+_READERS: dict[tuple[str, str], Callable[[Any], Any]] = {
     (library, name): reader
     for library, names, reader in [
         ("sklearn", linear.TYPES, linear.read),

@@ -73,6 +73,6 @@ def _nodes(members: Sequence[Json], features: Sequence[Json]) -> Nodes:
         left=np.where(left < np.repeat(sizes, sizes), left, -1),
         right=left + 1,
         column=np.array([about["flat_feature_index"] for about in features])[feature],
-        threshold=np.repeat(np.float32([split["border"] for split in by_level]), widths),
+        threshold=np.repeat(np.array([split["border"] for split in by_level], np.float32), widths),
         missing_right=np.array([f["nan_value_treatment"] == "AsTrue" for f in features])[feature],
     )
