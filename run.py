@@ -24,7 +24,8 @@ PROJECT = ROOT / "pyproject.toml"
 
 
 def demo(*options):
-    prepared("lab")("jupyter-lab", "notebooks/01_pdp_ice_dice.ipynb", *options)
+    first = "notebooks/01_pdp_ice_dice.ipynb"
+    prepared("lab")("jupyter-lab", first, f"--ServerApp.root_dir={ROOT}", *options)
 
 
 def test(*args):
