@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from dice_widget.analysis.conditions import meeting
-from dice_widget.analysis.curves import Curves, centred
+from dice_widget.analysis.conditions import Condition, meeting
+from dice_widget.analysis.curves import Curves, centred, read_only
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.partners import partner_shares
 from dice_widget.analysis.rules import rule_text
@@ -45,15 +46,21 @@ class Region:
     share: float
     removed: float
     effect: Effect = field(repr=False)
+    _conditions: tuple[Condition, ...] = field(repr=False)
+
+    @cached_property
+    def all_rows(self) -> Ints:
+        """The position of every row of X that meets the rule, whether sampled or not."""
+        return read_only(meeting(self._conditions, _every_row(self.effect)))
 
 
 def regions_of(effect: Effect) -> list[Region]:
     curves = effect.curves
     leaves = curves.remember("leaves", lambda: _leaves(effect))
-    return [_region(effect, rule, members) for rule, members in leaves]
+    return [_region(effect, rule, path) for rule, path in leaves]
 
 
-def _leaves(effect: Effect) -> list[tuple[str, Ints]]:
+def _leaves(effect: Effect) -> list[tuple[str, tuple[Condition, ...]]]:
     curves, dataset = effect.curves, effect.subject.dataset
     with step(0, 2):
         partners = partner_shares(effect.subject, curves)
@@ -61,8 +68,12 @@ def _leaves(effect: Effect) -> list[tuple[str, Ints]]:
         return []
     with step(1, 2):
         paths = grow(map(dataset.feature, partners), _shapes(curves, dataset.seed), _GROWTH)
-    leaves = [(path, meeting(path, curves.rows)) for path in paths if path]
-    return [(rule_text(path, curves.rows[members]), members) for path, members in leaves]
+    # Worded on all of X, so that a rule also holds for the rows outside a sample.
+    return [(rule_text(path, meeting(path, _every_row(effect))), path) for path in paths if path]
+
+
+def _every_row(effect: Effect) -> Ints:
+    return np.arange(effect.subject.dataset.full.n_rows)
 
 
 def _shapes(curves: Curves, seed: int) -> Sample:
@@ -73,9 +84,10 @@ def _shapes(curves: Curves, seed: int) -> Sample:
     return Sample(curves.rows[members], curves.weights[members], shapes / curves.importance)
 
 
-def _region(effect: Effect, rule: str, members: Ints) -> Region:
+def _region(effect: Effect, rule: str, path: tuple[Condition, ...]) -> Region:
+    members = meeting(path, effect.rows)
     curves, own = effect.curves, effect.of_rows(members)
     share = float(curves.weights[members].sum())
     gap = centred(own.pdp - curves.pdp, curves.density)
     removed = share * curves.density @ gap**2 / curves.hidden
-    return Region(rule, own.rows, share, float(removed), own)
+    return Region(rule, own.rows, share, float(removed), own, path)

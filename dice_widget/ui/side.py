@@ -63,7 +63,7 @@ class Side(Part):
     def _show_subgroups(self, effect: Effect) -> None:
         settings = self._state.settings
         regions = self._regions = self._state.results.regions.get(settings.focus, [])
-        chosen = [region.rows.tolist() == settings.selection for region in regions]
+        chosen = [self._is_selected(region) for region in regions]
         hint = f"They {markup.subgroups_remove(regions)}."
         self._middle.value = (
             _heading("Subgroups", "click to select") + markup.text(hint, "dice-quiet")
@@ -88,8 +88,11 @@ class Side(Part):
 
     def _select(self, index: int) -> None:
         for region in self._regions[index : index + 1]:
-            rows = region.rows.tolist()
-            self._state.change(selection=[] if rows == self._state.settings.selection else rows)
+            self._state.change(selection=[] if self._is_selected(region) else region.all_rows)
+
+    def _is_selected(self, region: Region) -> bool:
+        selection = self._state.settings.selection
+        return len(selection) == len(region.all_rows) and selection == region.all_rows.tolist()
 
 
 def _heading(title: str, aside: str = "") -> str:

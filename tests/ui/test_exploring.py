@@ -37,9 +37,9 @@ def test_a_subgroup_selects_positions_in_a_sampled_table_with_a_repeating_index(
     region = w.explainer.regions("x2")[0]
     button(w, f"Select the rows where {region.rule}").click()
 
-    assert w.selection == region.rows.tolist()
-    assert max(w.selection) > 150
-    assert np.mean(repeating.iloc[w.selection]["x3"] < 0) > 0.95
+    assert w.selection == np.flatnonzero(repeating.eval(region.rule)).tolist()
+    assert set(region.rows) == set(w.selection) & set(w.effect.rows)
+    assert len(w.selection) > 150
     np.testing.assert_allclose(drawn(w, "ice", "selected")[1], region.effect.pdp, atol=1e-9)
 
 
