@@ -38,11 +38,8 @@ class Subject(Remembering):
                 "predictions. Lower max_rows or grid_resolution."
             )
 
-    def cached(self, grid: Grid, output: int, scale: Scale) -> Curves | None:
-        return self.cache.get((grid.key, output, scale))
-
     def curves(self, grid: Grid, output: int, scale: Scale) -> Curves:
-        curves = self.cached(grid, output, scale)
+        curves = self.cache.get((grid.key, output, scale))
         if curves is not None:
             return curves
         if self._is_logit(scale):

@@ -9,7 +9,13 @@ from dice_widget.analysis.ranges import unreliable_stretches
 from dice_widget.analysis.rules import listed
 from dice_widget.analysis.subject import Subject
 from dice_widget.analysis.support import support_of
-from dice_widget.analysis.verdict import Verdict, is_negligible, link_missed_share, verdict_of
+from dice_widget.analysis.verdict import (
+    Verdict,
+    is_in_doubt,
+    is_negligible,
+    link_missed_share,
+    verdict_of,
+)
 from dice_widget.data.grid import Grid
 
 HEADLINES: dict[Verdict, str] = {
@@ -24,11 +30,13 @@ LOW_SUPPORT = 0.92
 _LEVELS_NAMED = 3
 
 
-def verdict_sentence(subject: Subject, curves: Curves, *, with_support: bool = True) -> str:
+def verdict_sentence(subject: Subject, curves: Curves) -> str:
     verdict = verdict_of(subject, curves)
     clauses = [_finding(subject, curves, verdict), _missing_clause(subject, curves, verdict)]
-    if with_support and verdict != "negligible":
+    if verdict != "negligible":
         clauses.append(_support_clause(subject, curves))
+    if subject.model.is_noisy and is_in_doubt(subject, curves):
+        clauses.append("the model's random noise counts as disagreement")
     return f"{HEADLINES[verdict]}: {'; '.join(filter(None, clauses))}."
 
 

@@ -1,7 +1,7 @@
 """Compare a few cells of a fast answer with the model's own predict.
 
 The cells include any NaN and infinity that the model would see, so that a model which refuses
-those is found out. Each kind of request is compared once.
+those is found out. Each kind of query is compared once.
 """
 
 from collections.abc import Hashable, Iterable
@@ -52,7 +52,9 @@ def witnesses(found: Iterable[Oddities], is_seen: np.ndarray) -> dict[str, int]:
 
 
 @dataclass(frozen=True)
-class Request:
+class Query:
+    """One ICE matrix that is asked for."""
+
     table: Table
     sweep: Sweep
     output: int
@@ -72,20 +74,20 @@ class Checker:
             raise Unreadable("the model's own predict gave another answer")
 
     def require_right(
-        self, ice: Floats, request: Request, odd_rows: dict[str, int], odd_points: dict[str, int]
+        self, ice: Floats, query: Query, odd_rows: dict[str, int], odd_points: dict[str, int]
     ) -> None:
-        """Raise unless predict gives the same, for this request or one of its kind."""
-        table, sweep = request.table, request.sweep
+        """Raise unless predict gives the same, for this query or one of its kind."""
+        table, sweep = query.table, query.sweep
         kind = (
             (type(table), table.labels),
-            (request.output, request.scale, bool(sweep.columns)),
+            (query.output, query.scale, bool(sweep.columns)),
             frozenset([*odd_rows, *odd_points]),
         )
         if kind in self._passed:
             return
         rows, points = _sample(table.n_rows, odd_rows), _sample(sweep.points.n_rows, odd_points)
         expected = predict_cells(
-            self._model, table.take(rows), sweep.thinned(points), request.output, request.scale
+            self._model, table.take(rows), sweep.thinned(points), query.output, query.scale
         )
         if not np.isfinite(expected).all():
             raise Unreadable("the model's own predict gives no number to compare with")

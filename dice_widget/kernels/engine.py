@@ -8,14 +8,14 @@ from threading import Lock
 import numpy as np
 
 from dice_widget.data.table import Floats, Sweep, Table
-from dice_widget.kernels.check import Request
+from dice_widget.kernels.check import Query
 from dice_widget.kernels.fast import FastPath
 from dice_widget.kernels.predict import predict_ice
 from dice_widget.kernels.progress import step
 from dice_widget.kernels.workers import Workers
-from dice_widget.models.columnwise import split_pipeline
 from dice_widget.models.linear import TYPES as LINEAR_TYPES
 from dice_widget.models.model import Model, Scale
+from dice_widget.models.wrappers import last_estimator
 
 _log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Engine:
 
     def ice(self, table: Table, sweep: Sweep, output: int, scale: Scale) -> tuple[Floats, str]:
         """The (rows, points) matrix, and the kernel that ran: "trees", "linear" or "predict"."""
-        answer = self._fast_ice(Request(table, sweep, output, scale))
+        answer = self._fast_ice(Query(table, sweep, output, scale))
         if answer is None:
             answer = predict_ice(self.model, table, sweep, output, scale, self._workers), "predict"
         self.model.require_unchanged()
@@ -56,21 +56,21 @@ class Engine:
         self._predictions = dict([*recent, ((output, scale), predictions)])
         return predictions
 
-    def _fast_ice(self, request: Request) -> tuple[Floats, str] | None:
-        if self._is_too_small_for_trees(request) or (fast_path := self._read()) is None:
+    def _fast_ice(self, query: Query) -> tuple[Floats, str] | None:
+        if self._is_too_small_for_trees(query) or (fast_path := self._read()) is None:
             return None
         try:
-            return fast_path.ice(request), fast_path.kernel.name
+            return fast_path.ice(query), fast_path.kernel.name
         except Exception as reason:  # if the fault is in X, predict says so in its own words
             _log.debug("Taking the predict path: %s", reason, exc_info=True)
             return None
 
-    def _is_too_small_for_trees(self, request: Request) -> bool:
-        n_points = request.sweep.points.n_rows
-        if not request.sweep.columns or n_points > 2:
+    def _is_too_small_for_trees(self, query: Query) -> bool:
+        n_points = query.sweep.points.n_rows
+        if not query.sweep.columns or n_points > 2:
             return False
-        is_linear = type(split_pipeline(self.model.estimator)[1]).__name__ in LINEAR_TYPES
-        return not is_linear and n_points * request.table.n_rows <= _TWO_POINT_CELLS
+        is_linear = type(last_estimator(self.model.estimator)).__name__ in LINEAR_TYPES
+        return not is_linear and n_points * query.table.n_rows <= _TWO_POINT_CELLS
 
     def _read(self) -> FastPath | None:
         with self._lock:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from math import ceil
 from typing import Any
 
@@ -11,16 +11,17 @@ from scipy import sparse
 
 from dice_widget.data.pandas_frames import renumbered
 from dice_widget.data.table import Floats, Table
-from dice_widget.kernels.check import Checker, Oddities, Request, oddities_in, witnesses
+from dice_widget.kernels.check import Checker, Oddities, Query, oddities_in, witnesses
 from dice_widget.kernels.kernel import Kernel, Plan
 from dice_widget.kernels.linear import LinearKernel
 from dice_widget.kernels.progress import report
 from dice_widget.kernels.trees.kernel import TreeKernel
 from dice_widget.models import links
-from dice_widget.models.columnwise import split_pipeline
+from dice_widget.models.columnwise import column_sources
 from dice_widget.models.model import Model, Scale
 from dice_widget.models.readers import read
 from dice_widget.models.reading import LinearReading, Unreadable
+from dice_widget.models.wrappers import steps_of, transformed
 
 KEPT_BYTES = 96 << 20
 BLOCK_BYTES = 64 << 20
@@ -39,8 +40,9 @@ class FastPath:
     def __init__(self, model: Model, table: Table) -> None:
         self._model = model
         self._table = table
-        self._preprocessing, final = split_pipeline(model.estimator)
-        self._sources = self._preprocessing.sources(table.labels, table.named)
+        *steps, final = steps_of(model.estimator)
+        self._transform = partial(transformed, steps)
+        self._sources = column_sources(steps, table)
         self._reading = read(final)
         self.kernel: Kernel = (
             LinearKernel(self._reading)
@@ -54,40 +56,40 @@ class FastPath:
         if not self._is_binary and self.kernel.n_scores != len(model.outputs):
             raise Unreadable("the scores are not the model's outputs")
 
-    def ice(self, request: Request) -> Floats:
+    def ice(self, query: Query) -> Floats:
         self._checker.require_trusted()
-        if request.table.labels != self._table.labels:
+        if query.table.labels != self._table.labels:
             raise Unreadable("a table with other columns")
-        self._require_worthwhile(request, row_ns=0)
-        points = self._encode(request.sweep.points.native())
-        is_varied = np.isin(self._sources, request.sweep.columns)
-        varied, kept = np.flatnonzero(is_varied), request.table is self._table
+        self._require_worthwhile(query, row_ns=0)
+        points = self._encode(query.sweep.points.native())
+        is_varied = np.isin(self._sources, query.sweep.columns)
+        varied, kept = np.flatnonzero(is_varied), query.table is self._table
         plan = cache(lambda score: self.kernel.plan(score, points, varied, kept=kept))
-        self._require_worthwhile(request, plan(0 if self._is_binary else request.output).row_ns)
+        self._require_worthwhile(query, plan(0 if self._is_binary else query.output).row_ns)
 
-        ice, oddities = self._run(plan, request, self._block_rows(request.table, points))
+        ice, oddities = self._run(plan, query, self._block_rows(query.table, points))
         odd_points = witnesses([oddities_in(points)], is_varied)
-        self._checker.require_right(ice, request, witnesses(oddities, ~is_varied), odd_points)
+        self._checker.require_right(ice, query, witnesses(oddities, ~is_varied), odd_points)
         return ice
 
     def _run(
-        self, plan: Callable[[int], Plan], request: Request, block_rows: int
+        self, plan: Callable[[int], Plan], query: Query, block_rows: int
     ) -> tuple[Floats, list[Oddities]]:
-        n_rows = request.table.n_rows
-        by_point, oddities = np.empty((request.sweep.points.n_rows, n_rows)), []
-        for block in self._blocks(request.table, block_rows):
+        n_rows = query.table.n_rows
+        by_point, oddities = np.empty((query.sweep.points.n_rows, n_rows)), []
+        for block in self._blocks(query.table, block_rows):
             if block_rows >= n_rows:
-                by_point = self._output(plan, block, request)  # saves a copy
+                by_point = self._output(plan, block, query)  # saves a copy
             else:
-                by_point[:, block.where] = self._output(plan, block, request)
+                by_point[:, block.where] = self._output(plan, block, query)
             oddities.append(block.oddities)
             report(block.where.stop / n_rows)
         return by_point.T, oddities
 
-    def _require_worthwhile(self, request: Request, row_ns: float) -> None:
-        if self._link(request.scale) in (links.softmax, links.normalised_logistic):
+    def _require_worthwhile(self, query: Query, row_ns: float) -> None:
+        if self._link(query.scale) in (links.softmax, links.normalised_logistic):
             row_ns *= self.kernel.n_scores
-        if not self.kernel.is_worthwhile(request.table.n_rows, request.sweep.points.n_rows, row_ns):
+        if not self.kernel.is_worthwhile(query.table.n_rows, query.sweep.points.n_rows, row_ns):
             raise Unreadable("predict is quicker for so few cells")
 
     def _link(self, scale: Scale) -> links.Link:
@@ -95,18 +97,18 @@ class FastPath:
         is_raw = shows_score or (scale == "link" and self._model.has_raw_score)
         return links.identity if is_raw else self._reading.link
 
-    def _output(self, plan: Callable[[int], Plan], block: _Block, request: Request) -> Floats:
+    def _output(self, plan: Callable[[int], Plan], block: _Block, query: Query) -> Floats:
         """(points, rows) of the block."""
 
         def score(index: int) -> Floats:
-            report(block.where.start / request.table.n_rows)
+            report(block.where.start / query.table.n_rows)
             return plan(index).run(block.rows)
 
-        link = self._link(request.scale)
+        link = self._link(query.scale)
         if not self._is_binary:
-            return link(score, request.output, self.kernel.n_scores)
+            return link(score, query.output, self.kernel.n_scores)
         # Negating the score gives the first class, as a score or through the logistic function.
-        return (link if request.output == 1 else links.Scaled(link, -1.0))(score, 0, 1)
+        return (link if query.output == 1 else links.Scaled(link, -1.0))(score, 0, 1)
 
     def _block_rows(self, table: Table, points: Any) -> int:
         """As many as the kernel likes and as fit in memory, before and after encoding."""
@@ -130,8 +132,7 @@ class FastPath:
             yield block
 
     def _encode(self, X: Any) -> Any:
-        transformed = self._model.conditions.call(self._preprocessing.transform, renumbered(X))
-        matrix = self._reading.encode(transformed)
+        matrix = self._reading.encode(self._model.conditions.call(self._transform, renumbered(X)))
         if matrix.shape[1:] != self._sources.shape:
             raise Unreadable("the steps made other columns than expected")
         return matrix

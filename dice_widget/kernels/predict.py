@@ -33,6 +33,8 @@ def predict_cells(model: Model, table: Table, sweep: Sweep, output: int, scale: 
 def predict_ice(
     model: Model, table: Table, sweep: Sweep, output: int, scale: Scale, workers: Workers
 ) -> Floats:
+    if model.needs_whole_table:
+        return _point_by_point(model, table, sweep, output, scale)
     ice = np.empty((table.n_rows, sweep.points.n_rows))
     # In random order, the rows done so far make a fair first picture.
     order = np.random.default_rng(0).permutation(table.n_rows)
@@ -53,6 +55,16 @@ def predict_ice(
             pace.note(max(values.size for values in results), time.perf_counter() - started)
             finished = order[: done // ice.shape[1]]
             report(done / ice.size, partial(_preview, ice, finished) if len(finished) else None)
+    return ice
+
+
+def _point_by_point(model: Model, table: Table, sweep: Sweep, output: int, scale: Scale) -> Floats:
+    """The plain loop: all rows in their own order, once for each point."""
+    ice = np.empty((table.n_rows, sweep.points.n_rows))
+    for point in range(ice.shape[1]):
+        one = slice(point, point + 1)
+        ice[:, one] = predict_cells(model, table, _part(sweep, one), output, scale)
+        report((point + 1) / ice.shape[1])
     return ice
 
 

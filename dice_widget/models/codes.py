@@ -8,19 +8,23 @@ from typing import Any
 import numpy as np
 
 from dice_widget.data.table import Table
+from dice_widget.models.schema import input_positions
 from dice_widget.models.scoring import lightgbm_header
-from dice_widget.models.wrappers import is_known, library_of, owner_of, steps_of
+from dice_widget.models.wrappers import (
+    booster_of,
+    first_estimator,
+    is_known,
+    library_of,
+    owner_of,
+    steps_of,
+)
 
 _ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder", "CategoricalNB")
 
 
 def coded_columns(model: Any, table: Table) -> set[int]:
     """Positions in X, as far as the model's first steps tell."""
-    first = steps_of(owner_of(model))[0]
-    columns: Sequence[int] = range(len(table.labels))
-    if table.named and hasattr(first, "transformers_") and hasattr(first, "feature_names_in_"):
-        position = {label: at for at, label in enumerate(table.labels)}
-        columns = [position.get(name, -1) for name in first.feature_names_in_]
+    columns = input_positions(first_estimator(model), table)
     return _coded(owner_of(model), columns) - {-1}
 
 
@@ -47,8 +51,8 @@ def _native_categories(estimator: Any) -> Any:
     if library == "catboost":
         return estimator.get_cat_feature_indices()
     if library == "xgboost":
-        booster = estimator.get_booster() if hasattr(estimator, "fit") else estimator
-        return [at for at, kind in enumerate(booster.feature_types or ()) if kind == "c"]
+        kinds = booster_of(estimator).feature_types or ()
+        return [at for at, kind in enumerate(kinds) if kind == "c"]
     if library == "lightgbm":
         # A number is listed as [min:max], and a category as its codes.
         kinds = lightgbm_header(estimator)["feature_infos"].split()

@@ -1,12 +1,13 @@
 """The steps before a model, where each column that they make comes from one column of X."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from dice_widget.data.table import Table
 from dice_widget.models.reading import Unreadable, exact_type
+from dice_widget.models.schema import input_positions
 from dice_widget.models.wrappers import steps_of
 
 _ELEMENTWISE = (
@@ -23,31 +24,9 @@ _SELECTORS = """
 """
 
 
-@dataclass(frozen=True)
-class Preprocessing:
-    steps: tuple[Any, ...]
-
-    def transform(self, X: Any) -> Any:
-        for step in self.steps:
-            X = step.transform(X)
-        return X
-
-    def sources(self, labels: Sequence[Hashable], named: bool) -> np.ndarray:
-        """For each of the final estimator's columns, the position of the one in X it is from."""
-        inputs = np.arange(len(labels))
-        first = self.steps[0] if self.steps else None
-        if named and exact_type(first) == ("sklearn", "ColumnTransformer"):
-            # It finds its columns by name, wherever they are, and needs none that it drops.
-            position = {label: at for at, label in enumerate(labels)}
-            names = getattr(first, "feature_names_in_", labels)
-            inputs = np.array([position.get(name, -1) for name in names])
-        return _through(self.steps, inputs)
-
-
-def split_pipeline(estimator: Any) -> tuple[Preprocessing, Any]:
-    """The transforming steps and the final estimator, out of any wrappers and pipelines."""
-    *steps, final = steps_of(estimator)
-    return Preprocessing(tuple(steps)), final
+def column_sources(steps: Sequence[Any], table: Table) -> np.ndarray:
+    """For each column that the steps make, the position of the one in X that it is from."""
+    return _through(steps, np.array(input_positions(steps[0] if steps else None, table)))
 
 
 def _through(steps: Sequence[Any], sources: np.ndarray) -> np.ndarray:

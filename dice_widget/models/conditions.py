@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import sys
-import warnings
 from contextlib import nullcontext
 from typing import Any
 
+from dice_widget.models.quiet import ignoring
 from dice_widget.models.scoring import Method
 
 
@@ -17,9 +17,8 @@ class Conditions:
         self._settings = sklearn.get_config() if sklearn else None
 
     def call(self, method: Method, X: Any) -> Any:
-        with warnings.catch_warnings(), self._configured():
-            # The columns were checked at the start, and this would be said at every batch.
-            warnings.filterwarnings("ignore", "X (does not have valid|has) feature names")
+        # The columns were checked at the start, and this would be said at every batch.
+        with ignoring("X (does not have valid|has) feature names"), self._configured():
             return method(X)
 
     def _configured(self) -> Any:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -22,7 +24,7 @@ from dice_widget.models.probe import Probe
 from dice_widget.models.schema import require_fitted, require_same_columns
 from dice_widget.models.scoring import Method, Scoring, scoring_of
 from dice_widget.models.snapshot import private_copy
-from dice_widget.models.wrappers import is_known, last_estimator
+from dice_widget.models.wrappers import is_known, last_estimator, library_of
 
 Scale = Literal["response", "link"]
 
@@ -46,6 +48,10 @@ class Model:
     outputs : Outputs
     epsilon : float
         The spacing of the floats that the model predicts in.
+    needs_whole_table : bool
+        Whether the model predicts X but raises on parts of it, so that it can take no batches.
+    is_noisy : bool
+        Whether the model draws random numbers.
     """
 
     def __init__(self, estimator: Any, table: Table) -> None:
@@ -53,13 +59,18 @@ class Model:
         require_same_columns(estimator, table)
         self.estimator, runs_own_code = private_copy(estimator)
         self.conditions = Conditions()
-        head = table.take(np.arange(min(table.n_rows, _PROBE_ROWS)))
-        self.scoring, predicted, answer = self._tried(head)
+        self.scoring = scoring_of(self.estimator)
+        trial, predicted = self._first_trial(table, may_need_all=runs_own_code)
+        self.scoring, predicted, answer = self._in_light_of(trial, predicted)
         self.outputs = outputs_of(self.scoring, predicted, answer.shape[1])
         self.epsilon = float(np.finfo(answer.dtype).eps)
-        self.scoring = self._with_checked_link(head, answer)
-        self._probe = Probe(self._response, head, answer) if runs_own_code else None
-        if self._probe and self._probe.needs_other_rows:
+        self.scoring = self._with_checked_link(trial, answer)
+        self._probe = probe = Probe(self._response, trial, answer) if runs_own_code else None
+        failed_on_few = trial.n_rows > _PROBE_ROWS
+        self.needs_whole_table = failed_on_few or bool(probe and probe.needs_variety)
+        self.is_noisy = bool(probe and probe.is_noisy)
+        self._keeps_labels = failed_on_few or bool(probe and probe.needs_labels)
+        if probe and probe.needs_other_rows:
             raise ModelError(
                 "The model's prediction for a row depends on the other rows that it is given, so "
                 "no row has a curve of its own. Fit any scaling, ranking or encoding beforehand."
@@ -87,7 +98,7 @@ class Model:
         "link" is the model's own raw score, for a model that has one.
         """
         raw = self.scoring.raw if scale == "link" else None
-        if not (self._probe and self._probe.needs_labels):
+        if not self._keeps_labels:
             X = renumbered(X)
         matrix = self._matrix(raw or self.scoring.response, X)
         if matrix.shape[1] == 1 and self.outputs.are_classes and len(self.outputs) == 2:
@@ -112,33 +123,58 @@ class Model:
         n_rows = n_rows_of(X)  # first, as the model may drop rows in place
         return as_matrix(self.conditions.call(method, X), n_rows)
 
-    def _tried(self, head: Table) -> tuple[Scoring, Any, np.ndarray]:
-        """How to score the estimator, and its answer for some rows: as given, and as a matrix."""
-        first_guess = scoring_of(self.estimator)
-        try:
-            predicted = self.conditions.call(first_guess.response, head.native())
-            scoring = in_light_of(first_guess, predicted, head.n_rows)
-            if scoring.response is not first_guess.response:
-                predicted = self.conditions.call(scoring.response, head.native())
-            answer = as_matrix(predicted, head.n_rows)
-        except Exception as error:
-            require_fitted(self.estimator, has_failed=True)
-            cause = f"{explained(error)} (given rows 0 to {head.n_rows - 1})"
-            raise ModelError(f"The model cannot predict X: {cause}") from error
-        is_opaque = scoring.quantity == "prediction" and not is_known(
-            last_estimator(self.estimator)
-        )
-        if is_opaque and are_probabilities(answer):
-            scoring = replace(scoring, quantity="probability")
+    def _first_trial(self, table: Table, *, may_need_all: bool) -> tuple[Table, Any]:
+        """Some rows and the model's result for them: all rows, if it raises on a few."""
+        # From all over the table, as the first rows of a sorted one are much alike.
+        rows = np.linspace(0, table.n_rows - 1, min(table.n_rows, _PROBE_ROWS)).round()
+        few = table.take(rows.astype(np.intp))
+        with self._blaming_x():
+            try:
+                return few, self.conditions.call(self.scoring.response, few.native())
+            except Exception:
+                if not may_need_all or few.n_rows == table.n_rows:
+                    raise
+            return table, self.conditions.call(self.scoring.response, table.native())
+
+    def _in_light_of(self, trial: Table, predicted: Any) -> tuple[Scoring, Any, np.ndarray]:
+        """How to score the estimator after all, and its answer: as given, and as a matrix."""
+        with self._blaming_x():
+            scoring = in_light_of(self.scoring, predicted, trial.n_rows)
+            if scoring.response is not self.scoring.response:
+                predicted = self.conditions.call(scoring.response, trial.native())
+            answer = as_matrix(predicted, trial.n_rows)
+        final = last_estimator(self.estimator)
+        if are_probabilities(answer):
+            if scoring.quantity == "prediction" and not is_known(final):
+                scoring = replace(scoring, quantity="probability")
+        elif library_of(final) == "sklearn" and len(scoring.classes) == 1 and answer.shape[1] > 1:
+            is_multi_label = scoring.is_multi_label or self._predicts_several_labels(trial)
+            scoring = replace(scoring, is_multi_label=is_multi_label)
         return scoring, predicted, answer
 
-    def _with_checked_link(self, head: Table, answer: np.ndarray) -> Scoring:
+    def _predicts_several_labels(self, trial: Table) -> bool:
+        """Behind a wrapper such as RFE, the `classes_` of two labels look like two classes."""
+        try:
+            labels = self._matrix(self.estimator.predict, trial.native())
+        except Exception:  # class names, for one, make no matrix
+            return False
+        return labels.shape[1] > 1 and bool(np.isin(labels, (0, 1)).all())
+
+    @contextmanager
+    def _blaming_x(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            require_fitted(self.estimator, has_failed=True)
+            raise ModelError(f"The model cannot predict X: {explained(error)}") from error
+
+    def _with_checked_link(self, trial: Table, answer: np.ndarray) -> Scoring:
         """Name raw scores after a link only if it holds, and drop any that a subclass broke."""
         scoring = self.scoring
         if scoring.raw is None:
             return scoring
         try:
-            raw = self._matrix(scoring.raw, head.native())
+            raw = self._matrix(scoring.raw, trial.native())
         except Exception:
             raw = np.empty((0, 0))
         response = answer[:, 1:] if (answer.shape[1], raw.shape[1]) == (2, 1) else answer

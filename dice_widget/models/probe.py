@@ -11,7 +11,9 @@ from dice_widget.data.pandas_frames import renumbered
 from dice_widget.data.table import Ints, Table
 
 #: Room for float32 arithmetic inside a model, which rounds differently in another batch.
-_BATCH_TOLERANCE = 1e-4
+_BATCH_ROUNDING = 1e-4
+#: Of the answers' range. Other rows may sway an answer this much, as half precision does.
+_HARMLESS_SHARE = 0.01
 
 
 class Probe:
@@ -24,35 +26,81 @@ class Probe:
         as repeated labels break any join that the model makes.
     needs_other_rows : bool
         Whether a row's prediction changes with the rows that come with it.
+    needs_variety : bool
+        Whether the model raises on copies of one row, as one that calls `get_dummies` does.
+    is_noisy : bool
+        Whether the model draws random numbers, with a fixed seed or without.
     """
 
     def __init__(self, predict: Callable[[Any], np.ndarray], table: Table, answer: np.ndarray):
         self._predict, self._table, self._answer = predict, table, answer.copy()
-        self._is_random = self.needs_labels = self.needs_other_rows = False
-        some_rows = np.arange(table.n_rows)[::-1][: 1 + table.n_rows * 3 // 4]
-        without_labels = self._agrees(some_rows, _BATCH_TOLERANCE, renumbered)
-        if without_labels:
-            return
-        self._is_random = self.has_changed()
-        with_labels = self._agrees(some_rows, _BATCH_TOLERANCE)
-        self.needs_labels = bool(with_labels) or (without_labels, with_labels) == (None, False)
-        self.needs_other_rows = not self._is_random and with_labels is without_labels is False
+        self._every_row = np.arange(table.n_rows)
+        self.needs_labels = self.needs_other_rows = self.needs_variety = self.is_noisy = False
+
+        finite = answer[np.isfinite(answer)].astype(np.float64)
+        size, extent = (np.abs(finite).max(), np.ptp(finite)) if len(finite) else (0.0, 0.0)
+        epsilon = float(np.finfo(answer.dtype).eps)
+        self._call_rounding = size * min(1e3 * epsilon, _BATCH_ROUNDING)
+        self._batch_rounding = size * max(4 * epsilon, _BATCH_ROUNDING)
+        self._harmless = max(self._batch_rounding, _HARMLESS_SHARE * extent)
+
+        moved = self._try_other_places()
+        if not self.is_noisy:
+            self._try_other_company(is_swayed=moved > self._harmless)
 
     def has_changed(self) -> bool:
         """A model that draws random numbers cannot be watched, and counts as unchanged."""
-        tolerance = min(1e3 * float(np.finfo(self._answer.dtype).eps), _BATCH_TOLERANCE)
-        return not self._is_random and not self._agrees(np.arange(self._table.n_rows), tolerance)
+        if self.is_noisy:
+            return False
+        now = self._ask(self._every_row)
+        drift = _gap(now, self._answer)
+        # Sums on several threads or a GPU round differently at each call, which is no change.
+        return not (
+            drift <= self._call_rounding or drift <= 10 * _gap(now, self._ask(self._every_row))
+        )
 
-    def _agrees(
-        self, rows: Ints, tolerance: float, prepare: Callable[[Any], Any] = lambda X: X
-    ) -> bool | None:
-        """Whether these rows get their first answers again. None if the model raises."""
-        expected = self._answer[rows]
+    def _try_other_places(self) -> float:
+        """Ask for most rows in reverse, and return how far their answers move."""
+        rows = self._every_row[::-1][: 1 + self._table.n_rows * 3 // 4]
+        without_labels = _gap(self._ask(rows, with_labels=False), self._answer[rows])
+        if without_labels <= self._batch_rounding:
+            return without_labels
+        self.is_noisy = _gap(self._ask(self._every_row), self._answer) > self._batch_rounding
+        with_labels = _gap(self._ask(rows), self._answer[rows])
+        if np.isnan(without_labels):
+            self.needs_labels = not np.isnan(with_labels)
+        else:
+            self.needs_labels = with_labels <= self._batch_rounding
+        return with_labels if self.needs_labels else without_labels
+
+    def _try_other_company(self, *, is_swayed: bool) -> None:
+        """Leave a row in its place, among copies of itself: a batch of curves looks like that."""
+        last = self._answer[:, -1]
+        for row in {int(last.argmin()), int(last.argmax())}:
+            copies = self._ask(np.full_like(self._every_row, row), with_labels=self.needs_labels)
+            if copies is None:
+                self.needs_variety = True
+                continue
+            self.needs_other_rows |= _gap(copies[row], self._answer[row]) > self._harmless
+            # Noise from a fixed seed goes by place, and not by what the other rows hold.
+            self.is_noisy |= is_swayed and _gap(copies, copies[row]) > self._batch_rounding
+        self.needs_other_rows |= is_swayed and not self.is_noisy
+
+    def _ask(self, rows: Ints, *, with_labels: bool = True) -> np.ndarray | None:
+        """The model's answer for these rows. None if it raises or gives another shape."""
+        X = self._table.build(rows)
         try:
-            actual = self._predict(prepare(self._table.build(rows)))
+            answer = self._predict(X if with_labels else renumbered(X))
         except Exception:
             return None
-        size = np.abs(self._answer[np.isfinite(self._answer)]).max(initial=0)
-        return actual.shape == expected.shape and np.allclose(
-            actual, expected, rtol=0, atol=tolerance * size, equal_nan=True
-        )
+        return answer if answer.shape[1] == self._answer.shape[1] else None
+
+
+def _gap(first: np.ndarray | None, second: np.ndarray | None) -> float:
+    """The largest difference between two answers. NaN if either is lacking."""
+    if first is None or second is None:
+        return np.nan
+    is_same = (first == second) | (np.isnan(first) & np.isnan(second))
+    with np.errstate(invalid="ignore", over="ignore"):
+        gaps = np.where(is_same, 0, np.abs(first - second))
+    return float(np.where(np.isnan(gaps), np.inf, gaps).max())

@@ -6,7 +6,13 @@ import re
 from typing import Any
 
 from dice_widget.data.table import Table
-from dice_widget.models.wrappers import is_known, last_estimator, library_of, owner_of, steps_of
+from dice_widget.models.wrappers import (
+    booster_of,
+    first_estimator,
+    is_known,
+    last_estimator,
+    library_of,
+)
 
 
 def require_fitted(model: Any, *, has_failed: bool = False) -> None:
@@ -14,10 +20,25 @@ def require_fitted(model: Any, *, has_failed: bool = False) -> None:
     if isinstance(model, type):
         raise TypeError(f"model is the class {model.__name__}. Pass a fitted instance of it.")
     final = last_estimator(model)
+    _require_one_booster(final)
     if (has_failed or is_known(final)) and hasattr(final, "fit") and not _is_fitted(final):
         from sklearn.exceptions import NotFittedError
 
         raise NotFittedError(f"The {type(final).__name__} is not fitted yet. Call its fit first.")
+
+
+def _require_one_booster(estimator: Any) -> None:
+    kind = library_of(estimator), type(estimator).__name__
+    if kind == ("lightgbm", "CVBooster"):
+        raise TypeError(
+            "A CVBooster holds a model for each fold. Pass one of its boosters, or their mean: "
+            "lambda X: np.mean(cv_booster.predict(X), axis=0)."
+        )
+    if kind == ("xgboost", "Booster"):
+        try:
+            estimator.num_features()
+        except ValueError as error:
+            raise ValueError("The Booster is not fitted yet. Train or load it first.") from error
 
 
 def _is_fitted(estimator: Any) -> bool:
@@ -37,15 +58,26 @@ def _is_fitted(estimator: Any) -> bool:
 
 def fitted_names(model: Any) -> list[str] | None:
     """The names of the columns that the model was fitted on, if they had any."""
-    names = _stored_names(_first_step(model))
+    names = _stored_names(first_estimator(model))
     # Boosters number the columns of an array.
     is_made_up = all(name in (f"Column_{at}", str(at)) for at, name in enumerate(names))
     return None if is_made_up else names
 
 
+def input_positions(first: Any, table: Table) -> list[int]:
+    """Where in X each column of a model's `first` step is.
+
+    A ColumnTransformer finds them by name, and needs none that it drops: those may be at -1.
+    """
+    if table.named and hasattr(first, "transformers_") and hasattr(first, "feature_names_in_"):
+        position = {label: at for at, label in enumerate(table.labels)}
+        return [position.get(name, -1) for name in first.feature_names_in_]
+    return list(range(len(table.labels)))
+
+
 def require_same_columns(model: Any, table: Table) -> None:
     """LightGBM, for one, reads columns by position and would answer a reordered X wrongly."""
-    first = _first_step(model)
+    first = first_estimator(model)
     stored, given = _stored_names(first), [str(label) for label in table.labels]
     is_numbered = table.labels == tuple(range(len(given)))
     # Each library joins the parts of a MultiIndex label in its own way.
@@ -89,14 +121,10 @@ def _spelling(label: Any) -> str:
     return re.sub(r"\s", "_", str(label))
 
 
-def _first_step(model: Any) -> Any:
-    return steps_of(owner_of(model))[0]
-
-
 def _stored_names(estimator: Any) -> list[str]:
     library = library_of(estimator)
     if library == "lightgbm":
-        names = getattr(estimator, "booster_", estimator).feature_name()
+        names = booster_of(estimator).feature_name()
     elif library == "catboost":
         names = estimator.feature_names_
     elif library == "xgboost" and not hasattr(estimator, "fit"):

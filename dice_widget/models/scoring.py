@@ -11,7 +11,13 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from dice_widget.models.wrappers import last_estimator, library_of, steps_of
+from dice_widget.models.wrappers import (
+    booster_of,
+    last_estimator,
+    library_of,
+    steps_of,
+    transformed,
+)
 
 Method = Callable[[Any], Any]
 
@@ -53,14 +59,9 @@ def scoring_of(model: Any) -> Scoring:
     if not steps:
         return scoring
     # Pipeline's own methods do the same, but cannot reach a booster's raw scores.
-    raw = scoring.raw and partial(_after, steps, scoring.raw)
-    return replace(scoring, response=partial(_after, steps, scoring.response), raw=raw)
-
-
-def _after(steps: list[Any], method: Method, X: Any) -> Any:
-    for step in steps:
-        X = step.transform(X)
-    return method(X)
+    transform = partial(transformed, steps)
+    raw = scoring.raw and partial(_then, transform, scoring.raw)
+    return replace(scoring, response=partial(_then, transform, scoring.response), raw=raw)
 
 
 def _classes_of(estimator: Any) -> tuple[tuple[Any, ...], ...]:
@@ -143,8 +144,8 @@ def _boosted(estimator: Any, response: Method, raw: Method, objective: str) -> S
 
 
 def _xgboost(estimator: Any) -> Scoring:
-    is_native = not hasattr(estimator, "get_booster")
-    booster = estimator if is_native else estimator.get_booster()
+    booster = booster_of(estimator)
+    is_native = booster is estimator
     learner = json.loads(booster.save_config())["learner"]
     objective = learner["objective"]["name"]
     predict = partial(_xgboost_native, booster) if is_native else estimator.predict
@@ -167,7 +168,7 @@ def _xgboost_native(booster: Any, X: Any, output_margin: bool = False) -> Any:
 
 def lightgbm_header(estimator: Any) -> dict[str, str]:
     """The parameters may spell a setting in many ways, but the saved model has only one."""
-    text = getattr(estimator, "booster_", estimator).model_to_string(num_iteration=1)
+    text = booster_of(estimator).model_to_string(num_iteration=1)
     return dict(line.partition("=")[::2] for line in text.partition("\n\n")[0].split("\n"))
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import io
 import pickle
-import warnings
 from types import FunctionType
 from typing import Any
 
+from dice_widget.models.quiet import ignoring
 from dice_widget.models.wrappers import KNOWN_LIBRARIES, is_known, owner_of
 
 _NUMERIC_LIBRARIES = ("builtins", "collections", "copyreg", "numpy", "pandas", "scipy", "_loss")
@@ -24,7 +24,7 @@ def private_copy(model: Any) -> tuple[Any, bool]:
     stream = io.BytesIO()
     pickler = _Pickler(stream)
     try:
-        with warnings.catch_warnings(action="ignore"):  # a deprecated class warns when remade
+        with ignoring():  # a deprecated class warns when remade
             pickler.dump(model)
             stream.seek(0)
             copy = _Unpickler(stream, pickler.code).load()

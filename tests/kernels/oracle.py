@@ -7,9 +7,9 @@ from scipy import sparse
 from dice_widget.data.intake import copy_table
 from dice_widget.data.table import Sweep
 from dice_widget.kernels.engine import Engine
-from dice_widget.models.columnwise import split_pipeline
 from dice_widget.models.model import Model
 from dice_widget.models.readers import read
+from dice_widget.models.wrappers import last_estimator
 
 LEVELS = ["oak", "ash", "elm", "fir", "yew", "box"]
 
@@ -58,7 +58,7 @@ def assert_matches_predict(estimator, X, grids, kernel="trees", tolerance=1e-9):
 
 def near_thresholds(estimator, column, *extras, count=3):
     """Shuffled values on some of a column's thresholds and next to them, in both precisions."""
-    trees = read(split_pipeline(estimator)[1]).ensembles[0].trees
+    trees = read(last_estimator(estimator)).ensembles[0].trees
     is_own = ~trees.is_leaf & (trees.columns[trees.column] == column)
     rng = np.random.default_rng(column)
     on = rng.choice(trees.threshold[is_own & (np.abs(trees.threshold) < 1e30)], count)

@@ -2,20 +2,21 @@
 
 import pickle
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 from catboost import CatBoostRegressor
-from lightgbm import LGBMRegressor
+from lightgbm import Dataset, LGBMRegressor, cv
 from sklearn import config_context
 from sklearn.cluster import DBSCAN
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor, LocalOutlierFactor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
-from xgboost import DMatrix, XGBRegressor, train
+from xgboost import Booster, DMatrix, XGBRegressor, train
 
 from dice_widget import DiceExplainer, ModelError
 from tests.data.loop import assert_matches_loop, loop_ice
@@ -34,6 +35,14 @@ REGRESSORS = {
         iterations=3, thread_count=1, verbose=False, allow_writing_files=False
     ),
 }
+
+
+def folds():
+    settings = {"verbose": -1, "num_threads": 1}
+    results = cv(
+        settings, Dataset(NUMBERS, AMOUNT), 1, nfold=2, stratified=False, return_cvbooster=True
+    )
+    return results["cvbooster"]
 
 
 @pytest.fixture(params=REGRESSORS)
@@ -97,6 +106,8 @@ def test_not_fitted(regressor):
         (lambda: encoded(search()), "GridSearchCV is not fitted yet"),
         (lambda: Ridge().predict, "Ridge is not fitted yet"),
         (Threshold, "Threshold is not fitted yet"),
+        (Booster, "Booster is not fitted yet"),
+        (folds, "a model for each fold"),
         (lambda: Ridge, "the class Ridge"),
         (lambda: search().set_params(refit=False).fit(NUMBERS, FLAG), "refit=True"),
         (lambda: LocalOutlierFactor().fit(NUMBERS), "novelty=True"),
@@ -193,3 +204,22 @@ def test_a_failure_on_some_values_names_the_feature_and_the_cause(spoil, cause):
     assert "'a'" in str(caught.value)
     effect = explainer.effect("d")
     np.testing.assert_allclose(effect.pdp, effect.grid)
+
+
+def test_a_worker_keeps_the_filters_that_the_user_sets_meanwhile():
+    entered, resume = threading.Event(), threading.Event()
+
+    def model(X):
+        if threading.current_thread() is not threading.main_thread():
+            entered.set()
+            resume.wait(10)
+        return X["a"]
+
+    explainer, before = DiceExplainer(model, NUMBERS), list(warnings.filters)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(explainer.effect, "a")
+        entered.wait(10)
+        warnings.filterwarnings("error", "the user's own")
+        resume.set()
+    assert warnings.filters[0][1].pattern == "the user's own"
+    assert warnings.filters[1:] == before

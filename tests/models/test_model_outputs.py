@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from scipy.special import logit
 from sklearn.ensemble import GradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.feature_selection import RFE
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.multiclass import OneVsRestClassifier
 
 from dice_widget import DiceExplainer
 from tests.data.loop import assert_matches_loop
-from tests.models.cases import AMOUNT, ANSWERS, CASES, FLAG, GRADE, MIXED, NUMBERS, THIRD
+from tests.models.cases import AMOUNT, ANSWERS, CASES, FLAG, FLAGS, GRADE, MIXED, NUMBERS, THIRD
 
 pytestmark = pytest.mark.usefixtures("no_warnings")
 
@@ -149,3 +151,17 @@ def test_classes_do_not_turn_amounts_into_labels():
     effect = DiceExplainer(Scorer(), NUMBERS).effect("a")
     assert effect.quantity == "prediction"
     np.testing.assert_allclose(effect.pdp, effect.grid / 2)
+
+
+@pytest.mark.parametrize(
+    ("inner", "method"),
+    [
+        (OneVsRestClassifier(LogisticRegression()), "predict_proba"),
+        (RidgeClassifier(), "decision_function"),
+    ],
+)
+def test_two_labels_behind_a_wrapper_are_not_two_classes(inner, method):
+    model = RFE(inner, n_features_to_select=3).fit(NUMBERS, FLAGS)
+    effect = DiceExplainer(model, NUMBERS).effect("a", grid_resolution=3)
+    assert effect.quantity.endswith("of output 0")
+    assert_matches_loop(effect, lambda X: getattr(model, method)(X)[:, 0], NUMBERS, "a")

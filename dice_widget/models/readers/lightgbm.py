@@ -19,6 +19,7 @@ from dice_widget.models.reading import (
     categorical_positions,
     with_codes,
 )
+from dice_widget.models.wrappers import booster_of
 
 TYPES = frozenset({"Booster", "LGBMClassifier", "LGBMRanker", "LGBMRegressor"})
 
@@ -37,7 +38,7 @@ Fields = dict[str, str]
 
 
 def read(estimator: Any) -> TreeReading:
-    booster = getattr(estimator, "booster_", estimator)
+    booster = booster_of(estimator)
     # Like predict, this stops at the best iteration.
     text = booster.model_to_string().partition("\nend of trees")[0]
     header, *trees = map(_fields, text.split("\nTree="))

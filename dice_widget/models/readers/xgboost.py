@@ -24,6 +24,7 @@ from dice_widget.models.reading import (
     categorical_positions,
     with_codes,
 )
+from dice_widget.models.wrappers import booster_of
 
 TYPES = frozenset(
     {"Booster", "XGBClassifier", "XGBRanker", "XGBRegressor", "XGBRFClassifier", "XGBRFRegressor"}
@@ -45,8 +46,8 @@ Json = dict[str, Any]
 
 
 def read(estimator: Any) -> TreeReading:
-    is_native = not hasattr(estimator, "get_booster")
-    booster = estimator if is_native else estimator.get_booster()
+    booster = booster_of(estimator)
+    is_native = booster is estimator
     learner = json.loads(booster.save_raw("json"))["learner"]
     objective, gradient_booster = learner["objective"]["name"], learner["gradient_booster"]
     if objective not in _LINKS or gradient_booster["name"] == "gblinear":

@@ -1,0 +1,69 @@
+"""Functions whose answer for a row depends on more than that row."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Ridge
+
+from dice_widget import DiceExplainer, ModelError
+from tests.data.loop import assert_matches_loop
+from tests.models.cases import AMOUNT, MIXED, NUMBERS
+
+pytestmark = pytest.mark.usefixtures("no_warnings")
+
+TEXT = MIXED.astype({"kind": object})
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda X: X["a"] / X["a"].max(),
+        lambda X: X["a"] - X["a"].min(),
+        lambda X: X["a"] + X["kind"].astype("category").cat.codes,
+        lambda X: X["a"].cumsum(),
+        lambda X: X["a"] / len(X),
+    ],
+)
+@pytest.mark.parametrize("order", ["a", "d", "kind"])
+def test_what_a_function_learns_from_the_batch_is_found_out(model, order):
+    with pytest.raises(ModelError, match="depends on the other rows"):
+        DiceExplainer(model, TEXT.sort_values(order))
+
+
+@pytest.mark.parametrize("n_levels", [3, 50])
+def test_a_function_that_needs_every_level_gets_the_whole_table(n_levels):
+    X = NUMBERS.assign(kind=[f"k{row % n_levels}" for row in range(len(NUMBERS))])
+    ridge = Ridge().fit(pd.get_dummies(X), AMOUNT)
+
+    def model(X):
+        return ridge.predict(pd.get_dummies(X)) * X["d"]
+
+    effect = DiceExplainer(model, X).effect("a", grid_resolution=4)
+    assert_matches_loop(effect, model, X, "a")
+    assert effect.verdict == "partial"
+
+
+def test_rounding_that_differs_at_each_call_is_no_change_but_a_refit_is():
+    rng, slope = np.random.default_rng(0), [1.0]
+    explainer = DiceExplainer(lambda X: slope[0] * X["a"] + rng.normal(0, 1e-7, len(X)), NUMBERS)
+    effect = explainer.effect("a")
+    np.testing.assert_allclose(effect.pdp, effect.grid, atol=1e-6)
+
+    slope[0] = 1.001
+    with pytest.raises(ModelError, match="has changed"):
+        explainer.effect("d")
+
+
+def test_half_precision_may_round_differently_in_another_batch():
+    effect = DiceExplainer(lambda X: X["a"] * (1 + 1e-3 * (len(X) % 2)), NUMBERS).effect("a")
+    np.testing.assert_allclose(effect.pdp, effect.grid, rtol=2e-3)
+
+
+@pytest.mark.parametrize("seed", [0, np.random.default_rng(0)])
+def test_noise_is_explained_and_named(seed):
+    def model(X):
+        return X["a"] + np.random.default_rng(seed).normal(0, 0.3, len(X))
+
+    effect = DiceExplainer(model, NUMBERS).effect("a")
+    np.testing.assert_allclose(effect.pdp, effect.grid, atol=0.2)
+    assert "random noise counts as disagreement" in effect.summary()
