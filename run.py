@@ -49,7 +49,7 @@ def lint():
 def bench(name="kernels", *args):
     if not (ROOT / "benchmarks" / f"{name}.py").is_file():
         sys.exit(f"There is no benchmarks/{name}.py.")
-    prepared("bench")("python", f"benchmarks/{name}.py", *args)
+    prepared("bench")("python", "-m", f"benchmarks.{name}", *args)
 
 
 def notebooks(*paths):

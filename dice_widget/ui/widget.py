@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 import weakref
 from collections.abc import Hashable, Mapping
 from difflib import get_close_matches
@@ -124,7 +125,11 @@ class DiceWidget(Settings, ipywidgets.VBox):
             return data
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
         data["application/vnd.jupyter.widget-view+json"] = view
-        return data | cell_picture(self._screen.state)
+        try:
+            data |= cell_picture(self._screen.state)
+        except Exception as error:  # the live widget does not need it
+            warnings.warn(f"The cell has no static picture: {error!r}", stacklevel=2)
+        return data
 
     # ipywidgets 7 displays through this, which would leave the picture out.
     _ipython_display_ = None

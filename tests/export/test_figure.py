@@ -62,3 +62,12 @@ def test_the_cell_carries_a_picture_beside_the_live_view():
     picture = Image.open(io.BytesIO(base64.b64decode(bundle["image/png"])))
     assert picture.width > picture.height > 400
     assert len(picture.getcolors(10**6)) > 100
+
+
+def test_the_live_view_outlasts_a_picture_that_fails(monkeypatch):
+    w = DiceWidget(criss_cross, X)
+    w.wait()
+    monkeypatch.setattr(Figure, "savefig", None)
+    with pytest.warns(UserWarning, match="no static picture"):
+        assert "application/vnd.jupyter.widget-view+json" in w._repr_mimebundle_()
+    w.close()
