@@ -46,7 +46,7 @@ class DiceExplainer:
         Weights for every mean and standard deviation.
     max_rows : int or None
         Above this, a random sample is explained. None explains every row.
-    random_state : int or None
+    random_state : int, Generator, RandomState or None
         Seeds that sample, and the shuffles that find partners.
     n_jobs : int, optional
         joblib workers for models that have no fast kernel.
@@ -62,7 +62,7 @@ class DiceExplainer:
         groups: Mapping[Hashable, Sequence[Hashable]] | None = None,
         sample_weight: Any = None,
         max_rows: int | None = 10_000,
-        random_state: int | None = 0,
+        random_state: int | np.random.Generator | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
     ) -> None:
         if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
@@ -212,6 +212,11 @@ def _reusable(labels: Any) -> Any:
 def _seed(random_state: Any) -> int:
     if random_state is None:
         return int(np.random.default_rng().integers(2**32))
+    if isinstance(random_state, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(random_state.bytes(4), "little")
     if not isinstance(random_state, Integral) or int(random_state) < 0:
-        raise ValueError(f"random_state must be None or a whole number ≥ 0, not {random_state!r}.")
+        raise ValueError(
+            "random_state must be None, a whole number ≥ 0 or a numpy generator, "
+            f"not {random_state!r}."
+        )
     return int(random_state)

@@ -137,3 +137,29 @@ def test_a_model_that_raises_is_quoted():
 
     with pytest.raises(ModelError, match=r"'x1'.*KeyError.*out of range"):
         DiceExplainer(model, uniform(20)).effect("x1", grid=[0, 2])
+
+
+@pytest.mark.parametrize("generator", [np.random.default_rng, np.random.RandomState])
+def test_a_generator_seeds_the_sample(generator):
+    X = np.arange(400.0).reshape(200, 2)
+
+    def rows(seed):
+        explainer = DiceExplainer(lambda X: X[:, 0], X, max_rows=20, random_state=generator(seed))
+        return explainer.effect(0).rows.tolist()
+
+    assert rows(1) == rows(1) != rows(2)
+
+
+def test_a_row_that_fails_at_every_point_is_named():
+    X = np.random.default_rng(0).uniform(size=(50, 2))
+    X[17, 1] = np.nan
+    with pytest.raises(ModelError, match="NaN for row 17 of X, whatever 'x0' is set to"):
+        DiceExplainer(lambda X: X.sum(axis=1), X).effect(0)
+
+
+@pytest.mark.parametrize("n_rows", [40, 400])
+def test_one_wild_row_does_not_make_every_feature_negligible(n_rows):
+    X = np.random.default_rng(0).integers(0, 10, (n_rows, 3))
+    X[5, 0] = 1_000_000
+    verdicts = DiceExplainer(lambda X: X @ [1, 1, 0.01], X).overview()["verdict"]
+    assert verdicts.to_dict() == {"x0": "reliable", "x1": "reliable", "x2": "negligible"}

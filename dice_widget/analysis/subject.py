@@ -20,7 +20,9 @@ from dice_widget.models.model import Model, ModelError, Scale, explained
 
 MAX_CELLS = 250_000_000
 #: Probabilities are kept this far from 0 and 1, whose log-odds are infinite.
-LOGIT_CLIP = 1e-6
+_LOGIT_CLIP = 1e-6
+#: A prediction this many spans beyond the middle 98% would dwarf every feature's effect.
+_STRAY_SPANS = 50
 
 
 class Subject(Remembering):
@@ -56,7 +58,7 @@ class Subject(Remembering):
         self, grid: Grid, output: int, scale: Scale, members: Ints, swept: Floats
     ) -> Curves:
         """Curves from the rows that a kernel has finished so far."""
-        _require_finite(swept, (grid,))
+        _require_finite(swept, (grid,), self.dataset.rows[members])
         swept = _log_odds(swept) if self._is_logit(scale) else swept
         return self._as_curves(grid, swept, members, output, scale, "predict")
 
@@ -75,10 +77,14 @@ class Subject(Remembering):
         with _blaming("the rows of X"):
             own = self.engine.predictions(output, "response" if is_logit else scale)
         own = _log_odds(own) if is_logit else own
-        finite = np.isfinite(own)
-        weights = self.dataset.weights[finite]
-        variance = np.cov(own[finite], aweights=weights, ddof=0) if weights.any() else 0.0
-        return float(np.sqrt(variance))
+        counts = np.isfinite(own) & (self.dataset.weights > 0)
+        if not counts.any():
+            return 0.0
+        own, weights = own[counts], self.dataset.weights[counts]
+        # The few high probabilities of a rare event are what the model is for.
+        if self.model.scoring.quantity != "probability":
+            weights = weights * _is_typical(own, weights)
+        return float(np.sqrt(np.cov(own, aweights=weights, ddof=0)))
 
     def _is_logit(self, scale: Scale) -> bool:
         return scale == "link" and not self.model.has_raw_score
@@ -86,9 +92,10 @@ class Subject(Remembering):
     def _sweep(
         self, table: Table, sweep: Sweep, output: int, scale: Scale, *grids: Grid
     ) -> tuple[Floats, str]:
-        with _blaming("some values of " + " and ".join(repr(g.feature.name) for g in grids)):
+        with _blaming(_some_values(grids)):
             swept, kernel = self.engine.ice(table, sweep, output, scale)
-        _require_finite(swept, grids, name_point=sweep is grids[0].sweep)
+        is_own = table is self.dataset.table and sweep is grids[0].sweep
+        _require_finite(swept, grids, self.dataset.rows if is_own else None)
         return swept, kernel
 
     def _as_curves(
@@ -114,20 +121,35 @@ def _blaming(what: str) -> Iterator[None]:
         raise ModelError(f"The model failed on {what}: {explained(error)}") from error
 
 
-def _require_finite(swept: Floats, grids: tuple[Grid, ...], name_point: bool = False) -> None:
+def _require_finite(swept: Floats, grids: tuple[Grid, ...], rows: Ints | None) -> None:
+    """Given the positions of its `rows` in X, `swept` holds the curves of the only grid."""
     if np.isfinite(swept.sum()):
         return
-    point = int(np.isfinite(swept.sum(axis=0)).argmin())
-    cause = "NaN" if np.isnan(swept[:, point]).any() else "infinite values"
-    where = "some values of " + " and ".join(repr(grid.feature.name) for grid in grids)
-    if name_point:
-        grid = grids[0]
-        where = (
-            f"{grid.feature.name!r} set to {grid.text(point) if point < len(grid) else 'missing'}"
-        )
+    cause = "NaN" if np.isnan(swept).any() else "infinite values"
+    where = _some_values(grids) if rows is None else _first_fault(swept, grids[0], rows)
     raise ModelError(f"The model returned {cause} for {where}.")
 
 
+def _first_fault(swept: Floats, grid: Grid, rows: Ints) -> str:
+    is_bad, name = ~np.isfinite(swept), repr(grid.feature.name)
+    # Where whole curves fail, the cause lies in another column of those rows.
+    if is_bad.all(axis=1).any() and not is_bad.all():
+        return f"row {rows[is_bad.all(axis=1).argmax()]} of X, whatever {name} is set to"
+    point = int(is_bad.any(axis=0).argmax())
+    return f"{name} set to {grid.text(point) if point < len(grid) else 'missing'}"
+
+
+def _some_values(grids: tuple[Grid, ...]) -> str:
+    return "some values of " + " and ".join(repr(grid.feature.name) for grid in grids)
+
+
+def _is_typical(predictions: Floats, weights: Floats) -> np.ndarray:
+    tail = np.clip(1.5 / len(predictions), 0.01, 0.25)  # at least one row, even of a short table
+    low, high = np.quantile(predictions, (tail, 1 - tail), weights=weights, method="inverted_cdf")
+    reach = _STRAY_SPANS * (high - low) or np.inf
+    return (predictions >= low - reach) & (predictions <= high + reach)
+
+
 def _log_odds(probabilities: Floats) -> Floats:
-    clipped = np.clip(probabilities, LOGIT_CLIP, 1 - LOGIT_CLIP)
+    clipped = np.clip(probabilities, _LOGIT_CLIP, 1 - _LOGIT_CLIP)
     return logit(clipped, out=clipped)

@@ -54,14 +54,15 @@ def support_of(subject: Subject, curves: Curves) -> Floats:
 
 
 def _support(subject: Subject, curves: Curves) -> Floats:
-    dataset, feature, settings = subject.dataset, curves.grid.feature, curves.grid.settings
+    dataset, settings = subject.dataset, curves.grid.settings
+    feature = dataset.feature(curves.grid.feature.name)  # the grid's may have levels without rows
     groups = subject.remember(("groups", feature.name), lambda: _groups(dataset, feature))
     of_row = groups.of_row[np.searchsorted(dataset.rows, curves.rows)]
     shares = np.bincount(of_row, curves.weights, len(groups.plausible))
     plausible = groups.plausible[:, np.searchsorted(groups.edges, settings)]
     support = shares @ plausible / shares.sum()
     low, high = feature.distinct[0][[0, -1]]
-    reach = _REACH * (high - low)
+    reach = 0 if feature.is_category else _REACH * (high - low)
     return np.where((settings >= low - reach) & (settings <= high + reach), support.clip(0, 1), 0)
 
 

@@ -80,14 +80,18 @@ def _read_levels(column: pd.Series, position: int, name: Hashable) -> Feature:
     except TypeError:
         raise ValueError(f"{name!r} holds lists or arrays, so it has nothing to vary.") from None
     levels = [plain_label(level) for level in found]
-    if not isinstance(column.dtype, pd.CategoricalDtype):
+    unused: tuple[Any, ...] = ()
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        declared = column.dtype.categories
+        unused = tuple(map(plain_label, declared.delete(np.asarray(found.codes))))
+    else:
         order = _natural_order(levels)
         levels = [levels[index] for index in order]
         codes = np.append(np.argsort(order), -1)[codes]
     if (codes < 0).any():
         codes = np.where(codes < 0, len(levels), codes)
         levels.append(None)
-    return Feature(name, (position,), "category", codes.astype(np.float64), tuple(levels))
+    return Feature(name, (position,), "category", codes.astype(np.float64), tuple(levels), unused)
 
 
 def _natural_order(levels: Sequence[Any]) -> list[int]:

@@ -107,7 +107,9 @@ class Dataset:
         if (position := self._positions.get(key)) is not None:
             return position
         if isinstance(key, Integral) and not isinstance(key, bool):
-            if 0 <= int(key) < len(self.labels):
+            if int(key) < 0:
+                raise ValueError(f"X has no feature {key!r}. Positions count from 0.")
+            if int(key) < len(self.labels):
                 return int(key)
             raise ValueError(f"X has no feature {key!r}, and only {len(self.labels)} columns.")
         by_text = {str(label).casefold(): label for label in known}

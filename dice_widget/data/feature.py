@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -31,6 +31,8 @@ class Feature:
     kind: Kind
     values: Floats
     levels: tuple[Any, ...] = ()
+    #: The levels that the column's dtype declares but no row has.
+    unused_levels: tuple[Any, ...] = ()
     #: The dtype of a grid of numbers. None where a float cannot stand in for a cell.
     dtype: np.dtype | None = None
     unit: str = ""
@@ -68,6 +70,10 @@ class Feature:
     @cached_property
     def _codes(self) -> Lookup:
         return Lookup(self.levels)
+
+    def with_unused_levels(self) -> Feature:
+        """The same feature with those levels after the others, so that no row's code changes."""
+        return replace(self, levels=self.levels + self.unused_levels, unused_levels=())
 
     def rows_holding(self, positions: Floats) -> Ints:
         """For each of some observed values, a row that holds it."""
@@ -124,7 +130,7 @@ class Feature:
             return number_text(level)
         if not isinstance(level, str):
             return str(level).removesuffix(" 00:00:00")
-        is_ambiguous = level.isspace() or (level == "missing" and self.levels[-1] is None)
+        is_ambiguous = level.isspace() or (level == "missing" and None in self.levels)
         return repr(level) if is_ambiguous else level or "(blank)"
 
 

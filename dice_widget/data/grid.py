@@ -136,7 +136,9 @@ def make_grid(
 ) -> Grid:
     """The grid of `values`, or the default one. `table` is the one `feature` was read from."""
     resolution, percentiles = checked_resolution(resolution), checked_percentiles(percentiles)
-    if len(feature.distinct[0]) < 2 and (values is None or feature.is_category):
+    if values is not None and feature.unused_levels:
+        feature = feature.with_unused_levels()
+    if len(feature.distinct[0]) < 2 and (values is None or len(feature.levels) == 1):
         state = "all missing" if feature.levels == (None,) else "constant"
         raise ValueError(f"{feature.name!r} is {state}, so it has nothing to vary.")
     if values is not None:

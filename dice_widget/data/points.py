@@ -19,11 +19,13 @@ MAX_POINTS = 10_000
 def points_at(table: Table, feature: Feature, settings: Floats) -> Table:
     """A row per setting, then one for "missing" if the feature ever is.
 
-    Unless the feature has a `dtype`, the settings must be values that occur.
+    Unless the feature has a `dtype`, the settings must be levels, or values that occur.
     """
     if feature.dtype is not None:
         cells = settings.astype(feature.dtype)
         return table.filled(feature.columns[0], cells, feature.missing_row)
+    if feature.is_category and settings.max() > feature.distinct[0][-1]:  # a level without rows
+        return table.filled(feature.columns[0], [feature.value(code) for code in settings])
     # Copying cells from rows that hold them keeps any dtype exactly.
     holders = np.append(feature.rows_holding(settings), feature.missing_row)
     return table.take(np.zeros_like(holders), [Swap(table, feature.columns, holders)])

@@ -21,7 +21,6 @@ _log = logging.getLogger(__name__)
 
 # Up to this many cells, two points take predict less time than trees take to be read.
 _TWO_POINT_CELLS = 10_000
-_KEPT_PREDICTIONS = 8
 
 
 class Engine:
@@ -34,7 +33,6 @@ class Engine:
         self._lock = Lock()
         self._is_read = False
         self._fast_path: FastPath | None = None
-        self._predictions: dict[tuple[int, Scale], Floats] = {}
 
     def ice(self, table: Table, sweep: Sweep, output: int, scale: Scale) -> tuple[Floats, str]:
         """The (rows, points) matrix, and the kernel that ran: "trees", "linear" or "predict"."""
@@ -45,16 +43,10 @@ class Engine:
         return answer
 
     def predictions(self, output: int, scale: Scale) -> Floats:
-        """The model's predictions for the engine's own rows, read-only."""
-        if (known := self._predictions.get((output, scale))) is not None:
-            return known
+        """The model's predictions for the engine's own rows."""
         unchanged = Sweep(self.table.take(np.arange(1)), ())
         with step(0, 1):  # a single point is no preview of any curve
-            predictions = self.ice(self.table, unchanged, output, scale)[0][:, 0]
-        predictions.flags.writeable = False
-        recent = list(self._predictions.items())[1 - _KEPT_PREDICTIONS :]
-        self._predictions = dict([*recent, ((output, scale), predictions)])
-        return predictions
+            return self.ice(self.table, unchanged, output, scale)[0][:, 0]
 
     def _fast_ice(self, query: Query) -> tuple[Floats, str] | None:
         if self._is_too_small_for_trees(query) or (fast_path := self._read()) is None:

@@ -103,6 +103,8 @@ def test_an_unknown_feature_gets_the_closest_names(convert):
         explainer.effect("Befor")
     with pytest.raises(ValueError, match="no feature 3, and only 3 columns"):
         explainer.effect(3)
+    with pytest.raises(ValueError, match="Positions count from 0"):
+        explainer.effect(-1)
 
 
 def test_feature_names_rename_without_reaching_the_model(convert):

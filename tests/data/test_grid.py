@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.inspection import partial_dependence
 from sklearn.linear_model import Ridge
@@ -19,7 +21,7 @@ from tests.data.cases import (
     frame_with,
     noise,
 )
-from tests.data.loop import assert_matches_loop
+from tests.data.loop import assert_matches_loop, schema_of
 
 pytestmark = pytest.mark.usefixtures("no_warnings")
 
@@ -274,3 +276,29 @@ def test_the_long_tail_of_a_mostly_zero_column_stays_on_the_axis():
     tail = np.append([0.1, 0.2, 0.3], np.geomspace(10, 1000, 24))
     X = np.append(np.zeros(473), tail)[:, None]
     assert DiceExplainer(lambda X: X[:, 0], X).effect(0).grid[-1] == pytest.approx(1000)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+@pytest.mark.parametrize("present", [["b"], ["c", "b", None]])
+def test_a_grid_may_name_a_declared_level_that_no_row_has(library, present):
+    kinds = pd.Categorical(present * 12, categories=["a", "b", "c"])
+    X = pd.DataFrame({"kind": kinds, "size": noise()[: len(kinds)]})
+    if library == "polars":
+        X = pl.from_pandas(X).cast({"kind": pl.Enum(["a", "b", "c"])})
+    elif library == "pyarrow":
+        X = pa.Table.from_pandas(X)
+    worth = {"a": 5, "b": 1, "c": 2}
+
+    def model(rows):
+        assert schema_of(rows) == schema_of(X)
+        frame = rows if library == "pandas" else rows.to_pandas()
+        return [worth.get(kind, 0) for kind in frame["kind"]] * frame["size"].to_numpy()
+
+    explainer, grid = DiceExplainer(model, X), ["a", *present]
+    effect = explainer.effect("kind", grid=grid)
+    assert effect.grid.tolist() == grid
+    np.testing.assert_allclose(
+        effect.ice, np.outer(np.asarray(X["size"]), [worth.get(kind, 0) for kind in grid])
+    )
+    assert effect.to_frame()["support"].tolist() == [0] + [1] * len(present)
+    assert explainer.partners("kind", grid=grid).index.tolist() == ["size"]

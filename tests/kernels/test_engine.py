@@ -132,11 +132,10 @@ def test_other_containers_reach_the_same_kernels(library, model, kernel):
 
 
 @pytest.mark.parametrize("model", [FOREST, RIDGE, FOREST.predict])
-def test_predictions_are_the_models_own_and_are_kept(model):
+def test_predictions_are_the_models_own(model):
     engine = engine_for(model, X)
     predictions = engine.predictions(0, "response")
     np.testing.assert_allclose(predictions, engine.model.predict(X, "response")[:, 0], rtol=1e-12)
-    assert engine.predictions(0, "response") is predictions
 
 
 @pytest.mark.usefixtures("small_blocks")
