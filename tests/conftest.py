@@ -13,4 +13,6 @@ def convert(request):
 def no_warnings(recwarn):
     """Raising on a warning would not do: a fast path takes any error as a cue to fall back."""
     yield
-    assert [f"{w.filename}: {w.message}" for w in recwarn] == []
+    said = [f"{w.filename}: {w.message}" for w in recwarn]
+    # ipywidgets 7 opens every widget through a class that ipykernel has since deprecated.
+    assert [warning for warning in said if "ipykernel.comm.Comm" not in warning] == []

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from dice_widget.analysis.effect import Effect
-from dice_widget.analysis.verdict import Verdict
+from dice_widget.analysis.verdict import Verdict, acts_only_when_missing
 from dice_widget.data.dataset import Dataset
 from dice_widget.kernels.progress import step
 
 NOTHING_TO_VARY = "nothing to vary"
+ONLY_WHEN_MISSING = "matters only if missing"
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ def survey(
             with step(index, len(dataset.columns)):
                 effect = effect_of(name)
                 note = effect.curves.grid.note
+                if acts_only_when_missing(effect.subject, effect.curves):
+                    note = ONLY_WHEN_MISSING
                 finding = Finding(
                     name, effect.importance, effect.missed_share, effect.verdict, note
                 )

@@ -20,7 +20,7 @@ from dice_widget.models.model import Model, ModelError, Scale, explained
 
 MAX_CELLS = 250_000_000
 #: Probabilities are kept this far from 0 and 1, whose log-odds are infinite.
-_LOGIT_CLIP = 1e-6
+LOGIT_CLIP = 1e-6
 #: A prediction this many spans beyond the middle 98% would dwarf every feature's effect.
 _STRAY_SPANS = 50
 
@@ -151,5 +151,5 @@ def _is_typical(predictions: Floats, weights: Floats) -> np.ndarray:
 
 
 def _log_odds(probabilities: Floats) -> Floats:
-    clipped = np.clip(probabilities, _LOGIT_CLIP, 1 - _LOGIT_CLIP)
+    clipped = np.clip(probabilities, LOGIT_CLIP, 1 - LOGIT_CLIP)
     return logit(clipped, out=clipped)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
+import numpy as np
+
 from dice_widget.analysis.curves import Curves
 from dice_widget.analysis.subject import Subject
 from dice_widget.kernels.progress import step
@@ -23,6 +25,15 @@ def verdict_of(subject: Subject, curves: Curves) -> Verdict:
 def is_in_doubt(subject: Subject, curves: Curves) -> bool:
     """Whether there is disagreement worth placing and explaining."""
     return verdict_of(subject, curves) in ("partial", "misleading")
+
+
+def acts_only_when_missing(subject: Subject, curves: Curves) -> bool:
+    """The verdict is on the curves, and a model may use the feature only when it is missing."""
+    if curves.missing_ice is None or verdict_of(subject, curves) != "negligible":
+        return False
+    shifts = curves.missing_ice - curves.ice @ curves.density
+    size = float(np.sqrt(curves.weights @ shifts**2))
+    return not is_negligible(subject, curves, size - curves.noise)
 
 
 def is_negligible(subject: Subject, curves: Curves, size: float) -> bool:

@@ -11,11 +11,12 @@ from dice_widget.analysis.subject import Subject
 from dice_widget.analysis.support import support_of
 from dice_widget.analysis.verdict import (
     Verdict,
+    acts_only_when_missing,
     is_in_doubt,
-    is_negligible,
     link_missed_share,
     verdict_of,
 )
+from dice_widget.data.dataset import Dataset
 from dice_widget.data.grid import Grid
 
 HEADLINES: dict[Verdict, str] = {
@@ -32,7 +33,9 @@ _LEVELS_NAMED = 3
 
 def verdict_sentence(subject: Subject, curves: Curves) -> str:
     verdict = verdict_of(subject, curves)
-    clauses = [_finding(subject, curves, verdict), _missing_clause(subject, curves, verdict)]
+    clauses = [_finding(subject, curves, verdict)]
+    if acts_only_when_missing(subject, curves):
+        clauses.append("a missing value, though, does move them")
     if verdict != "negligible":
         clauses.append(_support_clause(subject, curves))
     if subject.model.is_noisy and is_in_doubt(subject, curves):
@@ -42,9 +45,17 @@ def verdict_sentence(subject: Subject, curves: Curves) -> str:
 
 def scope_notes(subject: Subject, curves: Curves) -> list[str]:
     """What the curves leave out."""
-    dataset = subject.dataset
-    sample = f"a random sample of {len(dataset.rows):,} of {dataset.full.n_rows:,} rows"
-    return [note for note in (sample if dataset.is_sampled else "", curves.grid.note) if note]
+    sample = sample_words(subject.dataset) if subject.dataset.is_sampled else ""
+    return [note for note in (sample, curves.grid.note) if note]
+
+
+def sample_words(dataset: Dataset) -> str:
+    rows = counted(dataset.full.n_rows, "weighted row" if np.ptp(dataset.weights) else "row")
+    return f"a random sample of {len(dataset.rows):,} of {rows}" if dataset.is_sampled else rows
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def percent(share: float) -> str:
@@ -93,16 +104,6 @@ def _where(grid: Grid, stretches: list[tuple[int, int]]) -> str:
         return "mostly at " + listed(levels)
     ends = [(grid.text(first), grid.text(last)) for first, last in stretches]
     return "mostly " + listed([f"at {a}" if a == b else f"from {a} to {b}" for a, b in ends])
-
-
-def _missing_clause(subject: Subject, curves: Curves, verdict: Verdict) -> str:
-    """The verdict is on the curves, and a model may use the feature only when it is missing."""
-    if verdict != "negligible" or curves.missing_ice is None:
-        return ""
-    shifts = curves.missing_ice - curves.ice @ curves.density
-    if is_negligible(subject, curves, float(np.sqrt(curves.weights @ shifts**2)) - curves.noise):
-        return ""
-    return "a missing value, though, does move them"
 
 
 def _support_clause(subject: Subject, curves: Curves) -> str:

@@ -52,7 +52,7 @@ def plot_effect(
     if axes and len(axes) != len(panes):
         raise ValueError(f"ax must hold one Axes for each of the panes {panes}, not {len(axes)}.")
     look = Look(panes, centered, color_by, show_ale, show_slopes)
-    positions = checked_positions(selection, effect.subject.dataset.full.n_rows)
+    positions = checked_positions(selection, effect.subject.dataset.full.index)
     scene = Scene(effect, look, selected_part(effect, positions), judged=show_verdict)
     if not axes:
         return figure_of({None: scene})

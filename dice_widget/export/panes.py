@@ -138,8 +138,15 @@ def _handle(ink: Ink | None) -> Artist:
 
 def _draw_path(ax: Axes, path: Path, ink: Ink, name: str) -> None:
     if not ink.fill:
+        # Snapping to pixels would shrink the strokes that stand for dots to nothing.
         ax.plot(
-            *path, color=_color(ink), solid_capstyle="round", gid=name, zorder=2, **_stroke(ink)
+            *path,
+            snap=False,
+            color=_color(ink),
+            solid_capstyle="round",
+            gid=name,
+            zorder=2,
+            **_stroke(ink),
         )
         return
     drawn = np.isfinite(path.y)

@@ -46,7 +46,7 @@ def report_html(
         f'<img alt="PDP, ICE and d-ICE of {name}" width="{figure.get_figwidth() * 110:.0f}" '
         f'src="data:image/png;base64,{png}">',
         *(_causes(model, scene) for model, scene in judged.items()),
-        "<h2>Overview of all features</h2>",
+        f"<h2>Overview of all features{_of(settings.get('focus'))}</h2>",
         f'<div class="dice-cards">{"".join(map(markup.card, cards))}</div>',
         f"<h2>Settings</h2>{markup.table(settings.items())}",
     ]
@@ -61,7 +61,7 @@ def _verdict(model: Hashable, scene: Scene) -> str:
 
 def _causes(model: Hashable, scene: Scene) -> str:
     effect, stretch = scene.effect, scene.look.stretch
-    of_model = "" if model is None else f" ({escape(str(model))})"
+    of_model = _of(model)
     bars = markup.partner_bars(partner_shares(effect.subject, effect.curves, stretch))
     regions = regions_of(effect)
     rows = markup.subgroups(effect, regions)
@@ -80,3 +80,7 @@ def _causes(model: Hashable, scene: Scene) -> str:
             else "No split of the rows helps."
         )
     )
+
+
+def _of(model: object) -> str:
+    return "" if model is None else f" ({escape(str(model))})"

@@ -39,7 +39,9 @@ def overview_figure(cards: Sequence[Card], footer: str) -> Figure:
 
 
 def pair_figure(scene: PairScene) -> Figure:
-    figure = Figure(figsize=(7.6, 5.6), layout="constrained")
+    figure = Figure(
+        figsize=(7.6, max(5.6, 1.4 + 0.13 * len(scene.pane.y.labels))), layout="constrained"
+    )
     figure.suptitle(scene.sentence, size=10, **lettering())
     figure.supxlabel(scene.footer, size=7.5, alpha=0.7, **lettering())
     ax = figure.add_subplot()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from dice_widget.analysis.effect import Effect
 from dice_widget.data.table import Ints
@@ -23,11 +24,20 @@ def chosen_among(chosen: Any, known: Sequence[T], what: str) -> tuple[T, ...]:
     return tuple(name for name in known if name in names)
 
 
-def checked_positions(chosen: Any, n_rows: int, what: str = "selection") -> Ints:
-    """Ascending positions in X, from positions or from a flag for each row."""
-    given = np.asarray(list(chosen) if isinstance(chosen, Iterable) else [chosen])
+def checked_positions(chosen: Any, index: pd.Index, what: str = "selection") -> Ints:
+    """Ascending positions in X, which has this `index`, from positions or a flag for each row."""
+    given, n_rows = (
+        np.asarray(list(chosen) if isinstance(chosen, Iterable) else [chosen]),
+        len(index),
+    )
     if given.dtype == bool and given.shape == (n_rows,):
+        if isinstance(chosen, pd.Series) and not chosen.index.equals(index):
+            raise ValueError(f"{what} has flags under another index than that of X.")
         return np.flatnonzero(given)
+    if isinstance(chosen, pd.Index) and not index.equals(pd.RangeIndex(n_rows)):
+        raise ValueError(f"{what} takes positions, not index labels. Try X.index.isin(labels).")
+    if given.shape == (n_rows,) and n_rows > 2 and np.isin(given, [0, 1]).all():
+        raise ValueError(f"{what} has a 0 or 1 for each row. Give them as True and False.")
     if given.size and (given.ndim != 1 or given.dtype.kind not in "iu"):
         raise ValueError(f"{what} takes positions in X (whole numbers), or a flag for each row.")
     if len(outside := given[(given < 0) | (given >= n_rows)]):

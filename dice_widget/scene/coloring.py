@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from dice_widget.analysis.curves import Curves
 from dice_widget.data.feature import Feature
 from dice_widget.data.table import Floats, Ints
 from dice_widget.scene import palette
@@ -24,15 +25,18 @@ class Coloring:
     legend: list[Key]
 
 
-def coloring(feature: Feature | None, rows: Ints, selected: Ints | None) -> Coloring:
+def coloring(feature: Feature | None, curves: Curves, selected: Ints | None) -> Coloring:
+    """Curves that are not `selected`, and those that weigh nothing, are grey."""
     if feature is None:
         color = palette.CLOUD if selected is None else palette.PINK
-        result = Coloring(np.zeros(len(rows), dtype=np.intp), (color, palette.GREY), [])
+        result = Coloring(np.zeros(len(curves.rows), dtype=np.intp), (color, palette.GREY), [])
     else:
-        result = _by_feature(feature, feature.values[rows])
+        result = _by_feature(feature, feature.values[curves.rows])
     if selected is None:
-        return result
-    groups = np.full(len(rows), len(result.colors) - 1)
+        selected = np.flatnonzero(curves.weights)
+        if len(selected) < len(curves.rows):
+            result.legend.append(Key("zero weight", Ink(palette.GREY, 1.2)))
+    groups = np.full(len(curves.rows), len(result.colors) - 1)
     groups[selected] = result.groups[selected]
     return Coloring(groups, result.colors, result.legend)
 

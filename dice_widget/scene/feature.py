@@ -37,6 +37,8 @@ class Look:
     show_slopes: bool = False
     #: A row of X to highlight.
     row: int | None = None
+    #: Whether it was chosen, and is not just under the pointer.
+    is_row_pinned: bool = False
     #: The grid points that the partners are ranked for.
     stretch: slice | None = None
 
@@ -111,11 +113,13 @@ class Scene:
         if self.judged and (worst := 1 - effect.support.min()) >= _VISIBLY_UNSUPPORTED:
             heights = bottom + (1 - effect.support) * _FLOOR * span
             paths["unsupported"] = track.area(np.array(bottom), heights)
-            legend.append(Key(f"unrealistic rows, up to {percent(worst)}", INKS["unsupported"]))
+            legend.append(Key(f"unlike the data, up to {percent(worst)}", INKS["unsupported"]))
         return Pane(f"Average {effect.quantity}", track.axis, y, paths, legend)
 
     def _cloud_range(self) -> tuple[float, float]:
-        values = np.concatenate([self.cloud.extent, *self.cloud.band(self.effect)])
+        values = np.concatenate(
+            [self.cloud.extent, *(edge for each in self._both for edge in self.cloud.band(each))]
+        )
         margin = 0.04 * np.ptp(values)
         return values.min() - margin, values.max() + margin
 
@@ -134,7 +138,7 @@ class Scene:
             paths[line], paths[band] = track.line(cloud.mean(each)), track.area(*cloud.band(each))
         by = None if look.color_by is None else effect.subject.dataset.feature(look.color_by)
         members = effect.curves.members(self.selected.rows) if self.selected else None
-        colors = coloring(by, effect.rows, members)
+        colors = coloring(by, effect.curves, members)
         legend = [
             Key("average", INKS["pdp"]),
             Key(f"disagreement on the {self._slope_word} (±{effect.sigma:g} std)", INKS["band"]),
@@ -143,6 +147,8 @@ class Scene:
             legend.append(Key("selected rows", INKS["selected"]))
         elif by is None:
             legend.insert(0, Key("rows", Ink(CLOUD, 1.2)))
+        if "row" in paths and look.is_row_pinned:
+            legend.append(Key(f"row {look.row}", INKS["row"]))
         return Pane(title, track.axis, y, paths, legend + colors.legend, cloud.picture(colors))
 
     def _highlight(self) -> dict[str, Path]:

@@ -21,7 +21,8 @@ def histogram(track: Track, curves: Curves, bottom: float, height: float) -> Pat
         drawn = np.clip(edges, track.x[0], track.x[-1])
         gaps = np.diff(drawn) / 16
         left, right = np.append(drawn[:-1] + gaps, left), np.append(drawn[1:] - gaps, right)
-        shares = np.append(counted, shares)
+        # The bar for "missing" stops at the tallest, or it would flatten the others.
+        shares = np.append(counted, np.minimum(shares, counted.max() or 1))
     held = shares > 0
     # A bar never vanishes beside a much taller one.
     heights = np.maximum(shares[held] / (shares.max() or 1), 0.04)

@@ -7,6 +7,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 
+import numpy as np
+
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.regions import Region
 from dice_widget.analysis.verdict import Verdict
@@ -64,16 +66,17 @@ def partner_bars(shares: Mapping[Hashable, float], current: Hashable = None) -> 
         f'<div class="dice-partner{" dice-current" * bool(name == current)}">'
         f'{text(name, "dice-name", "span")}<span class="dice-bar">'
         f'<i style="width:{share / longest:.0%}"></i></span>'
-        f"{text(percent(share), 'dice-number', 'span')}</div>"
+        f"{text(f'{share:.2f}', 'dice-number', 'span')}</div>"
         for name, share in shares.items()
     ]
 
 
 def subgroups(effect: Effect, regions: Sequence[Region], current: int | None = None) -> list[str]:
+    whole = "the weight" if np.ptp(effect.curves.weights) else "rows"
     return [
         f'<div class="dice-subgroup{" dice-current" * (index == current)}">{svg}'
         f"<div>{_rule(region.rule)}"
-        f"{text(f'{percent(region.share)} of rows', 'dice-quiet')}</div></div>"
+        f"{text(f'{percent(region.share)} of {whole}', 'dice-quiet')}</div></div>"
         for index, (region, svg) in enumerate(
             zip(regions, subgroup_svgs(effect, regions), strict=True)
         )

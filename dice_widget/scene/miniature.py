@@ -34,7 +34,7 @@ class Miniature:
         self._pdp, self._spread = swept_pdp(effect), effect.change_std
         self._rows, self._weights = effect.rows, effect.curves.weights
         some = effect.of_rows(_evenly(len(effect.rows), _CLOUD_ROWS))
-        picture = Cloud(some, self._track).picture(coloring(None, some.rows, None), _CLOUD_PIXELS)
+        picture = Cloud(some, self._track).picture(coloring(None, some.curves, None), _CLOUD_PIXELS)
         self.png = picture.png()
         self.x, self.y = Axis(*picture.x, (), ()), Axis(*picture.y, (), ())
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
 
+from dice_widget.analysis.curves import Curves
 from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.subject import LOGIT_CLIP
+from dice_widget.analysis.wording import counted, percent, sample_words
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.feature import number_text
 from dice_widget.data.grid import Grid
@@ -18,42 +21,59 @@ def scope_line(scene: Scene) -> str:
     """What the panes cover and what they leave out."""
     effect = scene.effect
     dataset, grid, n_rows = effect.subject.dataset, effect.curves.grid, len(effect.rows)
-    parts = [sample_words(dataset), f"{len(grid):,} points", grid.note]
+    parts = [
+        sample_words(dataset),
+        f"{len(grid):,} points",
+        grid.note or _beyond_the_axis(effect.curves),
+    ]
     if grid.feature.is_category:
         parts[1:] = [grid.note or f"{len(grid):,} levels"]
     if n_rows < len(dataset.rows):
         parts.insert(0, f"only {n_rows:,} drawn")
-    line = " · ".join(filter(None, parts))
+    line = " · ".join(filter(None, [*parts, _clipped(effect)]))
     return line[0].upper() + line[1:]
 
 
-def sample_words(dataset: Dataset) -> str:
-    n_rows = len(dataset.rows)
-    if dataset.is_sampled:
-        return f"a random sample of {n_rows:,} of {dataset.full.n_rows:,} rows"
-    return _rows(n_rows)
+def _beyond_the_axis(curves: Curves) -> str:
+    own, x = curves.grid.own_x(curves.rows), curves.grid.x
+    share = float(curves.weights[(own < x[0]) | (own > x[-1])].sum())
+    return f"{percent(share)} of rows lie beyond the axis" if share else ""
 
 
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
+def _clipped(effect: Effect) -> str:
+    curves = effect.curves
+    if curves.scale != "link" or effect.subject.model.has_raw_score:
+        return ""
+    limit = -np.log(LOGIT_CLIP)
+    share = curves.remember("clipped", lambda: float(np.mean(np.abs(curves.ice) > limit - 0.01)))
+    return f"{percent(share)} of log-odds are clipped at ±{limit:.1f}" if share else ""
 
 
 def selection_words(dataset: Dataset, selection: list[int]) -> str:
-    drawn = len(set(selection).intersection(dataset.rows.tolist())) if dataset.is_sampled else None
-    words = f"{_rows(len(selection))} selected"
-    return words if drawn in (None, len(selection)) else f"{words}, {drawn:,} of them in the sample"
+    words = f"{counted(len(selection), 'row')} selected"
+    if not dataset.is_sampled:
+        return words
+    drawn = int(np.isin(dataset.rows, selection).sum())
+    if drawn == len(selection):
+        return f"{words} from the sample alone"
+    return f"{words}, {drawn:,} of them in the sample"
+
+
+def about(model: Hashable, notes: Iterable[str]) -> str:
+    """Small print on one of several models, or on a lone one if `model` is None."""
+    return " · ".join(filter(None, ["" if model is None else f"model: {model}", *notes]))
 
 
 def range_words(grid: Grid, stretch: slice | None) -> str:
     if stretch is None:
         return ""
     first, last = grid.text(stretch.start), grid.text(stretch.stop - 1)
-    return f"at {first}" if first == last else f"from {first} to {last}"
+    return f"at {first}" if first == last else f"between {first} and {last}"
 
 
 def no_partners_reason(effect: Effect) -> str:
     return {
-        "negligible": "Nothing to explain: the feature has next to no effect.",
+        "negligible": "Nothing: the curves hardly move along this axis.",
         "reliable": "Nothing: the curves run parallel.",
         "link-only": "Nothing: only the link function bends the curves.",
     }.get(effect.verdict, "No single feature stands out here.")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 import numpy as np
 
 from dice_widget.analysis.effect import Effect
-from dice_widget.analysis.overview import Finding, survey
+from dice_widget.analysis.overview import ONLY_WHEN_MISSING, Finding, survey
 from dice_widget.analysis.wording import percent
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.feature import number_text
@@ -34,11 +34,11 @@ class Overview:
             yield
 
     def ranked(self, order: str, search: str = "") -> list[Hashable]:
-        def rank(finding: Finding) -> tuple[bool, float]:
+        def rank(finding: Finding) -> tuple[bool, bool, float]:
             # The PDP of a feature without effect hides nearly all of nothing.
             counts = finding.verdict not in ("negligible", None)
             size = getattr(finding, order if counts else "importance")
-            return counts, float(np.nan_to_num(size, nan=-1))
+            return counts, finding.note == ONLY_WHEN_MISSING, float(np.nan_to_num(size, nan=-1))
 
         findings = [finding for finding, _ in list(self._cards.values())]
         findings.sort(key=rank, reverse=True)
@@ -63,7 +63,9 @@ class Overview:
 
 def _lines(finding: Finding, judged: bool) -> list[str]:
     verdict = str(finding.verdict)
-    if finding.verdict != "negligible":
+    if finding.note == ONLY_WHEN_MISSING:
+        verdict = finding.note
+    elif finding.verdict != "negligible":
         verdict += f", hides {percent(finding.missed_share)}"
     importance = number_text(finding.importance, finding.importance / 20)
     return [verdict] * judged + [f"importance {importance}"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,12 +12,12 @@ from matplotlib.colors import to_hex
 from PIL import Image
 
 from dice_widget.analysis.joint import Joint
-from dice_widget.analysis.wording import percent
+from dice_widget.analysis.wording import percent, sample_words
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.feature import number_text
 from dice_widget.data.table import Floats
 from dice_widget.scene.cloud import widened
-from dice_widget.scene.notes import sample_words
+from dice_widget.scene.notes import about
 from dice_widget.scene.palette import GREY, Ink
 from dice_widget.scene.shapes import Key, Pane, Path, Picture
 from dice_widget.scene.ticks import shortened
@@ -41,7 +42,12 @@ class PairScene:
 
 
 def pair_scene(
-    joint: Joint, dataset: Dataset, *, interaction: bool, judged: bool = True
+    joint: Joint,
+    dataset: Dataset,
+    *,
+    interaction: bool,
+    judged: bool = True,
+    model: Hashable = None,
 ) -> PairScene:
     across, up = (Track(grid, with_missing=False) for grid in joint.axes)
     reach = np.abs(joint.interaction).max()
@@ -65,7 +71,7 @@ def pair_scene(
     return PairScene(
         Pane(title, across.axis, y, _dots(joint.density, across, up), legend, picture),
         sentence if judged else "Do these two features interact?",
-        " · ".join(filter(None, [sample_words(dataset), *(grid.note for grid in joint.axes)])),
+        about(model, [sample_words(dataset), *(grid.note for grid in joint.axes)]),
         [to_hex(color / 255) for color in colors[::51]],
         (number_text(low, precision), number_text(high, precision)),
     )

@@ -100,8 +100,12 @@ class Controls(Part):
     def _shown(self, trait: str) -> iw.Widget:
         if trait not in self.by_trait:
             self.by_trait[trait] = self._make(trait)
-        self.by_trait[trait].show()
-        return self.by_trait[trait].view
+        control = self.by_trait[trait]
+        control.show()
+        if trait in ("grid_resolution", "percentiles"):
+            is_category = self._state.requests[self._settings.focus].grid.feature.is_category
+            control.view.disabled = is_category or self._settings.grid is not None
+        return control.view
 
     def _make(self, trait: str) -> Control:
         def made(control: Callable[..., Control], kind: type, **traits: Any) -> Control:

@@ -26,7 +26,7 @@ class FeatureTab(Part):
 
     def show(self) -> None:
         state = self._state
-        scenes = feature_scenes(state)
+        scenes = feature_scenes(state, live=True)
         # Until the new curves come the old ones fade out, which a quick model never lets begin.
         waiting = not scenes and state.is_working and bool(self.view.children)
         if not waiting:
@@ -35,20 +35,23 @@ class FeatureTab(Part):
             for model, stack in self.stacks.items():
                 stack.show(scenes.get(model), panes.get(model, {}), left)
             focus = scenes.get(state.settings.focus)
-            self._footer.value = markup.text(self._small_print(focus), "dice-quiet dice-name")
+            self._footer.value = self._small_print(focus)
             self._side.show(focus.effect if focus else None)
             self.view.children = (
                 self._plots,
                 *[self._side.view] * ("side" in state.settings.panes),
             )
+        set_class(self._plots, "dice-pinned", state.settings.row is not None)
         set_class(self.view, "dice-stale", not scenes)
 
     def _small_print(self, scene: Scene | None) -> str:
         if scene is None:
             return ""
         settings = self._state.settings
+        scope = markup.text(scope_line(scene), "dice-quiet dice-scope")
         if settings._hovered is None or settings.row is not None:
-            return scope_line(scene)
+            return scope
         cells = row_cells(settings.dataset, settings._hovered, [scene.effect.feature], most=8)
         listed = ", ".join(f"{name} = {value}" for name, value in cells)
-        return f"{row_title(settings.dataset, settings._hovered)}: {listed}"
+        hovered = f"{row_title(settings.dataset, settings._hovered)}: {listed}"
+        return markup.text(hovered, "dice-quiet dice-name dice-hovered") + scope

@@ -21,10 +21,10 @@ class PairTab(Part):
     def show(self) -> None:
         scene = current_pair(self._state)
         if scene is not None:
-            self._sentence.value = markup.verdict(scene.sentence, None, self._state.settings.focus)
+            self._sentence.value = markup.verdict(scene.sentence, None)
             ramp = markup.color_ramp(scene.ramp, scene.ramp_labels)
-            left = left_margin([scene.pane])
-            self.pane.show(scene.pane, height=400, left=left, with_x_labels=True, extra=ramp)
+            left, height = left_margin([scene.pane]), max(400, 13 * len(scene.pane.y.labels))
+            self.pane.show(scene.pane, height=height, left=left, with_x_labels=True, extra=ramp)
             self._footer.value = markup.text(scene.footer, "dice-quiet")
         elif not self._state.is_working:
             self._sentence.value = self._footer.value = ""

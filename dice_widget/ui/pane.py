@@ -24,7 +24,7 @@ _NO_PATH = Path(np.empty(0), np.empty(0))
 
 
 class ThemedLines(bqplot.Lines):
-    """Lines that may take the colour of text, which ipywidgets' colour trait refuses."""
+    """Lines whose colours the style sheet can set, which ipywidgets' colour trait refuses."""
 
     colors = traitlets.List(traitlets.Unicode()).tag(sync=True)
     fill_colors = traitlets.List(traitlets.Unicode()).tag(sync=True)
@@ -115,7 +115,7 @@ class PaneView(Part):
         return ThemedLines(
             scales=self.scales,
             labels=[name],
-            colors=[ink.color],
+            colors=[f"var(--dice-{name.replace(' ', '-')}-stroke, {ink.color})"],
             stroke_width=ink.width,
             line_style="dashed" if ink.dashed else "solid",
             fill="inside" if ink.fill else "none",

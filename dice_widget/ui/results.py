@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from dice_widget.analysis.curves import Curves
@@ -12,8 +13,10 @@ from dice_widget.analysis.joint import Joint, joint_effect
 from dice_widget.analysis.partners import partner_shares
 from dice_widget.analysis.regions import Region, regions_of
 from dice_widget.analysis.request import Request
+from dice_widget.analysis.support import support_of
 from dice_widget.analysis.wording import verdict_sentence
 from dice_widget.kernels.progress import Preview, step, watching
+from dice_widget.models.model import ModelError
 from dice_widget.scene.overview import Overview
 from dice_widget.ui.worker import Job
 
@@ -54,6 +57,7 @@ class Filler:
     ) -> None:
         self._job, self._results = job, results
         self._redraw, self._show_progress = redraw, show_progress
+        self.failures: list[str] = []
         self._next_progress = time.monotonic() + _PROGRESS_SECONDS
         self._next_redraw = time.monotonic() + _FIRST_PREVIEW_SECONDS
 
@@ -66,24 +70,27 @@ class Filler:
     def curves(self, requests: dict[Hashable, Request]) -> None:
         for model, request in requests.items():
             if model not in self._results.curves:
-                with watching(self._previewer(model, request)):
+                with self._sparing_others(model), watching(self._previewer(model, request)):
                     self._results.curves[model] = request.effect().curves
                 self._results.provisional.pop(model, None)
         self._publish()
         self._results.drawn.set()
 
     def verdicts(self, requests: dict[Hashable, Request]) -> None:
-        lacking = [model for model in requests if model not in self._results.sentences]
+        results = self._results
+        lacking = [model for model in results.curves if model not in results.sentences]
         for index, model in enumerate(lacking):
             self._job.checkpoint(_SETTLE_SECONDS * (index == 0))
-            with step(index, len(lacking)):
-                curves = self._results.curves[model]
-                self._results.sentences[model] = verdict_sentence(requests[model].subject, curves)
-                requests[model].effect(curves).support  # noqa: B018
+            with self._sparing_others(model), step(index, len(lacking)):
+                subject, curves = requests[model].subject, results.curves[model]
+                support_of(subject, curves)  # here, so that drawing finds it ready
+                results.sentences[model] = verdict_sentence(subject, curves)
             self._publish()
 
     def causes(self, model: Hashable, request: Request, stretch: slice | None) -> None:
         results = self._results
+        if model not in results.sentences:
+            return
         effect = request.effect(results.curves[model])
         shares = partner_shares(request.subject, effect.curves, stretch)
         results.partners[model, stretch_key(stretch)] = shares
@@ -118,6 +125,14 @@ class Filler:
             self._job.checkpoint()
             self._publish_if_due()
         self._publish()
+
+    @contextmanager
+    def _sparing_others(self, model: Hashable) -> Iterator[None]:
+        """One model's failure does not stop those that it is compared with."""
+        try:
+            yield
+        except ModelError as error:
+            self.failures.append(str(error) if model is None else f"{model}: {error}")
 
     def _previewer(self, model: Hashable, request: Request) -> Callable[..., None]:
         def watch(fraction: float, preview: Preview | None) -> None:

@@ -6,10 +6,11 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.wording import counted, sample_words
 from dice_widget.scene.choices import selected_part
 from dice_widget.scene.feature import PANES, Look, Scene
 from dice_widget.scene.miniature import Card
-from dice_widget.scene.notes import sample_words
+from dice_widget.scene.notes import about
 from dice_widget.scene.pair import PairScene, pair_scene
 from dice_widget.ui.state import State
 
@@ -26,18 +27,20 @@ class Page(NamedTuple):
     footer: str
 
 
-def feature_scenes(state: State) -> dict[Hashable, Scene]:
-    """The scene of each model that has curves."""
+def feature_scenes(state: State, *, live: bool = False) -> dict[Hashable, Scene]:
+    """The scene of each model that has curves. Only a `live` one shows the hovered row."""
     effects = {model: state.effect(model) for model in state.requests}
     judged = state.results.sentences
     return {
-        model: feature_scene(state, model, effect, judged=model in judged)
+        model: feature_scene(state, model, effect, judged=model in judged, live=live)
         for model, effect in effects.items()
         if effect
     }
 
 
-def feature_scene(state: State, model: Hashable, effect: Effect, *, judged: bool) -> Scene:
+def feature_scene(
+    state: State, model: Hashable, effect: Effect, *, judged: bool, live: bool = False
+) -> Scene:
     settings = state.settings
     look = Look(
         panes=[name for name in PANES if name in settings.panes],
@@ -45,7 +48,8 @@ def feature_scene(state: State, model: Hashable, effect: Effect, *, judged: bool
         color_by=settings.color_by,
         show_ale=settings.show_ale,
         show_slopes=settings.show_slopes,
-        row=settings._hovered if settings.row is None else settings.row,
+        row=settings._hovered if live and settings.row is None else settings.row,
+        is_row_pinned=settings.row is not None,
         stretch=state.stretch,
     )
     selection = settings.selection
@@ -62,7 +66,9 @@ def current_pair(state: State) -> PairScene | None:
     if joint is None:
         return None
     interaction, judged = settings.show_interaction, settings.show_verdict
-    return pair_scene(joint, settings.dataset, interaction=interaction, judged=judged)
+    return pair_scene(
+        joint, settings.dataset, interaction=interaction, judged=judged, model=settings.focus
+    )
 
 
 def ranked_features(state: State, search: str) -> list[Hashable]:
@@ -84,10 +90,14 @@ def overview_page(state: State) -> Page:
     number = min(max(state.settings._page, 0), last)
     first, total = number * PAGE, len(overview.dataset.columns)
     names = ranked[first : first + PAGE]
-    shown = f"{first + 1}–{first + len(names)} of {len(ranked):,}" if names else "No"
-    notes = [f"{shown} features", quantity(state), sample_words(overview.dataset)]
+    shown = f"{first + 1}–{first + len(names)} of " if last else ""
+    notes = [
+        shown + counted(len(ranked), "feature"),
+        quantity(state),
+        sample_words(overview.dataset),
+    ]
     notes += [f"{len(overview):,} of {total:,} computed"] * (len(overview) < total)
-    return Page(number, last, names, cards_of(state, names), " · ".join(notes))
+    return Page(number, last, names, cards_of(state, names), about(state.settings.focus, notes))
 
 
 def quantity(state: State) -> str:

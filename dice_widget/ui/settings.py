@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from types import MappingProxyType
 from typing import Any
 
-import numpy as np
 import traitlets
-from traitlets import Bool, Enum, HasTraits, Int, TraitError, Unicode, validate
+from traitlets import Bool, HasTraits, Int, Unicode
 
 from dice_widget.analysis.change import DEFAULT_WINDOW
 from dice_widget.analysis.request import Request
@@ -17,6 +16,7 @@ from dice_widget.data.dataset import Dataset
 from dice_widget.explainer import DiceExplainer
 from dice_widget.scene.choices import checked_positions, chosen_among
 from dice_widget.scene.feature import PANES
+from dice_widget.ui.traits import Value, checks
 
 TABS = ("feature", "overview", "pair")
 ALL_PANES = (*PANES, "side")
@@ -25,21 +25,8 @@ MORE_CONTROLS = (
     "grid_resolution", "percentiles", "window", "sigma", "between", "show_ale", "show_slopes",
 )  # fmt: skip
 CONTROLS = (*MAIN_CONTROLS, *MORE_CONTROLS, "drag_to_select")
+_ORDERS = ("missed_share", "importance")
 EFFECT_OPTIONS = ("grid", "grid_resolution", "percentiles", "window", "sigma", "target", "scale")
-
-
-class SettingError(TraitError, ValueError):
-    """A trait was given a bad value, and keeps its old one."""
-
-
-class Value(traitlets.Any):
-    """Any value. Arrays become lists, since traitlets tells a change by `==`."""
-
-    def _validate(self, obj: Any, value: Any) -> Any:
-        is_array = hasattr(value, "__array__") and np.ndim(value) > 0
-        if is_array or isinstance(value, Iterator):
-            value = list(value)
-        return super()._validate(obj, value)
 
 
 class Settings(HasTraits):
@@ -59,14 +46,14 @@ class Settings(HasTraits):
     show_verdict = Bool(True, help="False hides the verdict and its hints behind a button.")
     between = Value(None, help="(low, high) to rank partners for. A change of feature resets it.")
 
-    selection = Value(help="The positions in X of the selected rows, as an ascending list.")
+    selection = traitlets.Any(help="The positions in X of the selected rows, as an ascending list.")
     row = Value(None, help="The position in X of the highlighted row.")
     drag_to_select = Bool(False, help="Dragging on the cloud selects rows, in place of clicks.")
 
     tab = Value(None, help='The open tab: "feature", "overview" or "pair".')
     focus = Value(None, help="The model that the side column, overview and pair describe.")
     search = Unicode("", help="Words that narrow the feature pickers and the overview.")
-    sort_by = Enum(["missed_share", "importance"], "missed_share", help="The overview's order.")
+    sort_by = Value("missed_share", help="The overview's order.")
     other = Value(None, help="The pair's second feature. None takes the strongest partner.")
     show_interaction = Bool(False, help="Draw the pair's interaction alone.")
 
@@ -125,6 +112,8 @@ class Settings(HasTraits):
         if self.feature != settled["feature"]:
             # These were in the old feature's units, unless they came with the new one.
             resets = {n: None for n in ("grid", "between") if getattr(self, n) is settled[n]}
+        if self.between is not None and changed in ("grid", "grid_resolution", "percentiles"):
+            resets |= self._between_if_off_grid()
         if self.tab not in self.tabs:
             resets["tab"] = self.tabs[0]
         if changed in ("search", "sort_by"):
@@ -133,9 +122,16 @@ class Settings(HasTraits):
             resets["_hovered"] = None
         return {name: value for name, value in resets.items() if getattr(self, name) != value}
 
-    def _misfits(self) -> dict[str, Any]:
+    def _between_if_off_grid(self) -> dict[str, Any]:
+        try:
+            self.request(self.focus).grid.stretch(self.between)
+        except ValueError:
+            return {"between": None}
+        return {}
+
+    def _misfits(self, before: Dataset) -> dict[str, Any]:
         """New values for the traits that do not fit the models and X as they are now."""
-        varying, n_rows = self.dataset.varying, self.dataset.full.n_rows
+        varying = self.dataset.varying
         fitting: dict[str, Any] = {"feature": self.first_feature(), "grid": None, "target": None}
         for name in fitting:
             with suppress(ValueError):
@@ -145,9 +141,9 @@ class Settings(HasTraits):
         fitting |= {
             name: None for name in ("color_by", "other") if getattr(self, name) not in varying
         }
-        if max([*self.selection, self.row or 0]) >= n_rows:
+        if not self.dataset.full.index.equals(before.full.index):  # positions mean other rows now
             fitting |= {"selection": [], "row": None}
-        return fitting | {"_hovered": None}
+        return fitting | {"between": None, "_hovered": None}
 
     def first_feature(self) -> Hashable:
         if not self.dataset.varying:
@@ -156,74 +152,46 @@ class Settings(HasTraits):
             )
         return self.dataset.varying[0]
 
-    @validate("feature", *EFFECT_OPTIONS)
-    def _check_request(self, proposal: Any) -> Any:
-        name, value = proposal.trait.name, proposal.value
-        with _as_setting_error():
-            if name == "feature":
-                value = self.dataset.resolve(value)
-            for model in self.explainers:
-                self.request(model, **{name: value})
+    @checks("feature", *EFFECT_OPTIONS)
+    def _check_request(self, name: str, value: Any) -> Any:
+        if name == "feature":
+            value = self.dataset.resolve(value)
+        for model in self.explainers:
+            self.request(model, **{name: value})
         return tuple(value) if name == "percentiles" else value
 
-    @validate("color_by", "other")
-    def _check_second_feature(self, proposal: Any) -> Hashable:
-        if proposal.value is None:
-            return None
-        with _as_setting_error():
-            name = self.dataset.feature(proposal.value).name
-            if proposal.trait.name == "other" and name not in self.dataset.varying:
-                raise ValueError(f"{name!r} has nothing to vary.")
-        return name
+    @checks("color_by", "other", optional=True)
+    def _check_second_feature(self, name: str, value: Any) -> Hashable:
+        feature = self.dataset.feature(value).name
+        if name == "other" and feature not in self.dataset.varying:
+            raise ValueError(f"{feature!r} has nothing to vary.")
+        return feature
 
-    @validate("between")
-    def _check_between(self, proposal: Any) -> tuple[Any, ...] | None:
-        if proposal.value is None:
-            return None
-        with _as_setting_error():
-            self.request(next(iter(self.explainers))).grid.stretch(proposal.value)
-        return tuple(proposal.value)
+    @checks("between", optional=True)
+    def _check_between(self, name: str, value: Any) -> tuple[Any, ...]:
+        self.request(self.focus).grid.stretch(value)
+        return tuple(value)
 
-    @validate("selection")
-    def _check_selection(self, proposal: Any) -> list[int]:
-        with _as_setting_error():
-            chosen = () if proposal.value is None else proposal.value
-            return checked_positions(chosen, self.dataset.full.n_rows).tolist()
+    @checks("selection")
+    def _check_selection(self, name: str, value: Any) -> list[int]:
+        return checked_positions(() if value is None else value, self.dataset.full.index).tolist()
 
-    @validate("row")
-    def _check_row(self, proposal: Any) -> int | None:
-        if proposal.value is None:
-            return None
-        with _as_setting_error():
-            return int(checked_positions([proposal.value], self.dataset.full.n_rows, "row")[0])
+    @checks("row", optional=True)
+    def _check_row(self, name: str, value: Any) -> int:
+        return int(checked_positions([value], self.dataset.full.index, name)[0])
 
-    @validate("focus")
-    def _check_focus(self, proposal: Any) -> Hashable:
-        with _as_setting_error():
-            return chosen_among([proposal.value], list(self.explainers), "focus")[0]
+    @checks("focus", "tab", "sort_by")
+    def _check_choice(self, name: str, value: Any) -> Hashable:
+        known = {"focus": list(self.explainers), "tab": self.tabs, "sort_by": _ORDERS}[name]
+        return chosen_among([value], known, name)[0]
 
-    @validate("tab")
-    def _check_tab(self, proposal: Any) -> str:
-        with _as_setting_error():
-            return chosen_among([proposal.value], self.tabs, "tab")[0]
-
-    @validate("controls", "panes", "tabs")
-    def _check_parts(self, proposal: Any) -> tuple[str, ...]:
-        name = proposal.trait.name
+    @checks("controls", "panes", "tabs")
+    def _check_parts(self, name: str, value: Any) -> tuple[str, ...]:
         known = {"controls": CONTROLS, "panes": ALL_PANES, "tabs": TABS}[name]
-        with _as_setting_error():
-            chosen = chosen_among(proposal.value, known, name)
-            if name != "controls" and chosen in ((), ("side",)):
-                raise ValueError(f"{name} needs at least one of {known[:3]}.")
+        chosen = chosen_among(value, known, name)
+        if name != "controls" and chosen in ((), ("side",)):
+            raise ValueError(f"{name} needs at least one of {known[:3]}.")
         return chosen
 
 
 TRAITS = tuple(Settings.class_trait_names())
-
-
-@contextmanager
-def _as_setting_error() -> Iterator[None]:
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        raise SettingError(str(error)) from None

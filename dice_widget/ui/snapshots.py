@@ -13,12 +13,12 @@ from pathlib import Path
 from IPython import get_ipython
 from matplotlib.figure import Figure
 
+from dice_widget.analysis.wording import sample_words
 from dice_widget.export.figure import figure_of, rendered
 from dice_widget.export.report import report_html
 from dice_widget.export.saving import checked_target, write_whole
 from dice_widget.export.tabs import overview_figure, pair_figure
 from dice_widget.scene.feature import Scene
-from dice_widget.scene.notes import sample_words
 from dice_widget.ui.scenes import (
     cards_of,
     current_pair,

@@ -9,7 +9,7 @@ from dice_widget.scene.feature import Scene
 from dice_widget.scene.shapes import Pane
 from dice_widget.ui.gestures import CloudGestures, RangeBrush
 from dice_widget.ui.pane import AxisView, PaneView
-from dice_widget.ui.parts import Kit, Part
+from dice_widget.ui.parts import Kit, Part, set_class
 from dice_widget.ui.state import State
 
 _HEIGHTS = {"pdp": 96, "ice": 212, "dice": 72}
@@ -54,6 +54,7 @@ class Stack(Part):
             self.panes[name].show(
                 panes[name], height=height, left=left, with_x_labels=name == names[-1]
             )
+        set_class(self.view, "dice-void", scene is None)
         self._cloud.show()
         self._show_head(scene)
         views = [(self.panes[name].caption, self.panes[name].figure) for name in names]

@@ -70,7 +70,8 @@ class State:
         )
         curves_key = [(r.subject, r.grid.key, r.output, r.scale) for r in self.requests.values()]
         self.results = self.keep("results", curves_key, Results)
-        self.stretch = self._stretch()
+        between = settings.between
+        self.stretch = between and self.requests[settings.focus].grid.stretch(between)
         wanted = {
             "feature": ("side" in settings.panes, stretch_key(self.stretch)),
             "overview": self._overview_key(),
@@ -127,6 +128,8 @@ class State:
 
     def finished_effects(self) -> dict[Hashable, Effect]:
         """Waits for the worker's curves, or computes them here if it is not making them."""
+        with self.lock:
+            self.update()  # in case notifications are being held
         while self.settings.tab == "feature" and not self.results.drawn.is_set():
             if self.worker.wait(0.002):
                 break
@@ -165,13 +168,6 @@ class State:
         }
         return partial(Request.checked, request.subject, **(options | changes))
 
-    def _stretch(self) -> slice | None:
-        grid, between = self.requests[self.settings.focus].grid, self.settings.between
-        try:
-            return between and grid.stretch(between)
-        except ValueError:  # the grid has moved off the range
-            return None
-
     def keep(self, slot: Hashable, key: Any, make: Callable[[], Any]) -> Any:
         """What `make` gave last time, if `key` is still the same."""
         if slot not in self._kept or self._kept[slot][0] != key:
@@ -185,6 +181,7 @@ class State:
             with watching(filler.watch):
                 for run in steps:
                     run(filler)
+            problem = "\n".join(filler.failures)
         except Exception as error:  # nothing raised on this thread would reach the notebook
             problem = str(error) if isinstance(error, ValueError) else explained(error)
             results.provisional.clear()

@@ -64,6 +64,8 @@ class DiceWidget(Settings, ipywidgets.VBox):
         # A thread left inside a model's native code can crash the interpreter as it exits.
         self._stop_at_exit = weakref.finalize(self, screen.state.worker.close)
         self.observe(self._follow, TRAITS)
+        self._view_count = 0  # asks the browser to count the views
+        self.observe(self._count_views, "_view_count")
         self._follow()
 
     @property
@@ -92,7 +94,7 @@ class DiceWidget(Settings, ipywidgets.VBox):
             try:
                 for explainer in before:
                     explainer.refresh()
-                fitting = self._misfits()
+                fitting = self._misfits(next(iter(before.values())).dataset)
             except Exception:
                 for explainer, subject in before.items():
                     explainer.subject = subject
@@ -146,6 +148,16 @@ class DiceWidget(Settings, ipywidgets.VBox):
         with self.hold_trait_notifications():
             for name, value in traits.items():
                 setattr(self, name, value)
+
+    def _count_views(self, change: Any) -> None:
+        """Running a cell again removes the old widget's view, and with it the Cancel button."""
+        if self._screen is None:
+            return
+        state = self._screen.state
+        if change.old and not change.new and state.is_working:
+            state.cancel()
+        elif change.new and not change.old and state.is_cancelled:
+            state.resume()
 
     def _follow(self, change: Any = None) -> None:
         if self._screen is None:

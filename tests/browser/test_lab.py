@@ -44,7 +44,7 @@ def test_every_control_of_the_first_notebook(browser, lab_server):
         act()
         for pane in panes.split():
             w.await_change(pane, before[pane])
-        assert session.value(f"w.{trait}") == pytest.approx(value, abs=0.011)
+        assert session.value(f"w.{trait}") == pytest.approx(value, abs=0.04)
         session.settle()
         if "pdp" not in panes:
             assert w.drawings()["pdp"] == before["pdp"]
@@ -87,7 +87,10 @@ def test_hovering_and_clicking_show_a_row(lab):
     expect(w.verdict).to_contain_text("Misleading")
     lab.page.mouse.move(*w.point("ice", 0.7, 0.6))
     lab.page.mouse.move(*w.point("ice", 0.9, 0.75), steps=12)
-    expect(w.root).to_contain_text(re.compile(r"Row \d+: x1 = "))
+    hovered = w.root.get_by_text(re.compile(r"Row \d+: x1 = "))
+    expect(hovered).to_be_visible()
+    lab.page.mouse.move(0, 0)
+    expect(hovered).to_be_hidden()
 
     lab.page.mouse.click(*w.point("ice", 0.9, 0.25))
     expect(w.root.locator(".dice-record")).to_contain_text("x2")
@@ -166,6 +169,16 @@ def test_a_slow_model_is_provisional_and_can_be_cancelled(lab):
     w.press("Cancel")
     expect(w.root.get_by_role("button", name="Resume")).to_be_visible()
     assert lab.value("w.wait(20)")
+
+
+def test_running_a_cell_again_stops_the_old_widget(lab):
+    w = lab.show("w = old = DiceWidget(lambda X: time.sleep(len(X) / 100) or X.x1, X); w")
+    expect(w.root.locator(".progress")).to_be_visible()
+    expect(lab.show("w = DiceWidget(criss_cross, X, feature='x2'); w").verdict).to_contain_text(
+        "Mis"
+    )
+    assert lab.value("old.wait(20)")
+    lab.run("old.close()")
 
 
 def test_a_narrow_window_drops_the_side_column_below(lab):

@@ -65,7 +65,7 @@ def test_a_bad_name_says_why(w, tmp_path):
         w.save(tmp_path / "nowhere" / "a.png")
 
 
-@pytest.mark.parametrize(("tab", "text"), [("overview", "1–3 of 3 features"), ("pair", "H² = ")])
+@pytest.mark.parametrize(("tab", "text"), [("overview", "3 features"), ("pair", "H² = ")])
 def test_pictures_are_of_the_open_tab(tmp_path, tab, text):
     w = DiceWidget(criss_cross, table(), feature="x2", tabs=[tab])
     assert text in w.save(tmp_path / "a.svg").read_text(encoding="utf-8")

@@ -36,7 +36,7 @@ def test_one_stray_curve_among_thousands_stays_visible():
     X = table(5000)
     X.loc[77, "x2"] = 50
     cloud = cloud_of(lambda X: X["x2"] + 0 * X["x1"], X, "x1")
-    image = cloud.picture(coloring(None, cloud.effect.rows, None)).render().convert("RGBA")
+    image = cloud.picture(coloring(None, cloud.effect.curves, None)).render().convert("RGBA")
     alpha = np.asarray(image)[..., 3]
     assert alpha[0].min() > 25
     assert not alpha[10:400].any()
@@ -54,7 +54,7 @@ def test_levels_are_flat_dashes_with_gaps_between():
 def test_each_group_has_its_colour_where_its_curves_run():
     X = table().assign(side=lambda X: np.where(X["x3"] >= 0, "rising", "falling"))
     cloud = cloud_of(criss_cross, X, "x2")
-    colors = coloring(cloud.effect.subject.dataset.feature("side"), cloud.effect.rows, None)
+    colors = coloring(cloud.effect.subject.dataset.feature("side"), cloud.effect.curves, None)
     image = cloud.picture(colors).render().convert("RGBA")
     inks = {key.label: ImageColor.getrgb(key.ink.color) for key in colors.legend if key.ink}
     assert image.getpixel((0, 8))[:3] == inks["falling"]

@@ -116,8 +116,8 @@ def test_ticks_say_where_they_are_in_any_unit(unit):
 
 
 def test_the_colour_legend_is_true_of_its_rows():
-    feature = DiceExplainer(criss_cross, X).subject.dataset.feature("x1")
-    colors = coloring(feature, np.arange(400), None)
+    curves = DiceExplainer(criss_cross, X).effect("x1").curves
+    colors = coloring(curves.grid.feature, curves, None)
     lowest = float(colors.legend[1].label.removeprefix("<"))
     np.testing.assert_array_equal(colors.groups == 0, X["x1"] < lowest)
 

@@ -4,8 +4,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
 
-from tests.ui.probes import Watched, button, control, criss_cross, drawn, markup, pane, table, words
+from tests.ui.probes import (
+    Watched,
+    button,
+    control,
+    criss_cross,
+    drawn,
+    markup,
+    pane,
+    problem,
+    table,
+    words,
+)
 
 X = table()
 
@@ -164,3 +176,47 @@ def test_compared_models_explain_the_same_class(make):
     np.testing.assert_allclose(w.effects["reversed"].ice, w.effects["first"].ice)
     with pytest.raises(ValueError, match="'up'"):
         make({"first": first, "other": LogisticRegression().fit(X, X["x1"] > 0)}, X)
+
+
+def test_a_failing_model_is_named_and_spoils_no_other(make):
+    def fussy(X):
+        return np.where(X["x1"] > 1.5, np.nan, X["x1"])
+
+    w = make({"fussy": fussy, "sound": criss_cross}, X, grid=[0, 1, 2])
+    assert problem(w).startswith("fussy: ")
+    assert w._screen.state.results.sentences.keys() == {"sound"}
+    assert len(drawn(w, "pdp", "pdp", "sound")[0])
+
+
+@pytest.mark.parametrize(
+    ("choose", "cause"),
+    [
+        (lambda X: X.index[:5], "index labels"),
+        (lambda X: (X["x1"] > 0).sort_index(), "another index"),
+        (lambda X: (X["x1"] > 0).astype(int), "True and False"),
+    ],
+)
+def test_a_selection_that_could_mean_other_rows_is_refused(make, choose, cause):
+    shuffled = X.sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match=cause):
+        make(criss_cross, shuffled).selection = choose(shuffled)
+
+
+def test_weights_show(make):
+    w = make(criss_cross, X, feature="x2", sample_weight=X["x1"] > 0)
+    for text in ("400 weighted rows", "zero weight", "of the weight"):
+        assert text in words(w)
+
+
+def test_the_small_print_says_what_the_axis_and_the_scale_cut_off(make):
+    model = DecisionTreeClassifier().fit(X, X["x1"] > 0)
+    w = make(model, X, scale="link")
+    assert "10% of rows lie beyond the axis" in words(w)
+    assert "100% of log-odds are clipped" in words(w)
+
+
+def test_a_feature_that_acts_through_its_blanks_stands_out_in_the_overview(make):
+    holes = X.assign(x2=X["x2"].where(X["x2"] > -0.4))
+    w = make(lambda X: 5 * X["x2"].isna() + X["x3"], holes, tab="overview")
+    assert names_in_overview(w) == ["x3", "x2", "x1"]
+    assert "x2 matters only if missing" in words(w)

@@ -218,3 +218,24 @@ def test_widgets_are_independent_until_linked(make):
     traitlets.link((slider, "value"), (second, "sigma"))
     second.selection, slider.value = np.array([9, 4]), 0.5
     assert (first.selection, first.sigma, second.effect.sigma) == ([4, 9], 2, 0.5)
+
+
+def test_a_range_that_the_grid_leaves_is_dropped(make):
+    w = make(criss_cross, X, between=(0.7, 0.85))
+    w.percentiles = (0.3, 0.6)
+    assert w.between is None
+
+
+def test_the_effect_follows_traits_whose_notifications_are_held(make):
+    w = make(criss_cross, X)
+    with w.hold_trait_notifications():
+        w.feature = "x2"
+        assert w.effect.feature == "x2"
+
+
+def test_a_link_to_a_closed_widget_does_no_harm(make):
+    first, second = make(criss_cross, X), make(criss_cross, X)
+    traitlets.link((first, "feature"), (second, "feature"))
+    second.close()
+    first.feature = "x2"
+    assert first.effect.feature == "x2"
