@@ -19,7 +19,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 INTERNAL = {
     DiceExplainer: set(),
-    DiceWidget: {"request", "chooser", "first_feature", "dataset"},
+    DiceWidget: {"request", "chooser", "first_feature", "stretch", "dataset"},
     Effect: {"subject", "curves", "change", "of_rows"},
     Joint: {"axes"},
     Region: set(),

@@ -112,8 +112,8 @@ class Settings(HasTraits):
         if self.feature != settled["feature"]:
             # These were in the old feature's units, unless they came with the new one.
             resets = {n: None for n in ("grid", "between") if getattr(self, n) is settled[n]}
-        if self.between is not None and changed in ("grid", "grid_resolution", "percentiles"):
-            resets |= self._between_if_off_grid()
+        if self.between and not self.stretch(self.request(self.focus)):
+            resets["between"] = None
         if self.tab not in self.tabs:
             resets["tab"] = self.tabs[0]
         if changed in ("search", "sort_by"):
@@ -122,12 +122,12 @@ class Settings(HasTraits):
             resets["_hovered"] = None
         return {name: value for name, value in resets.items() if getattr(self, name) != value}
 
-    def _between_if_off_grid(self) -> dict[str, Any]:
+    def stretch(self, request: Request) -> slice | None:
+        """The grid points of `between`, unless the grid has moved off it."""
         try:
-            self.request(self.focus).grid.stretch(self.between)
+            return self.between and request.grid.stretch(self.between)
         except ValueError:
-            return {"between": None}
-        return {}
+            return None
 
     def _misfits(self, before: Dataset) -> dict[str, Any]:
         """New values for the traits that do not fit the models and X as they are now."""
@@ -143,7 +143,7 @@ class Settings(HasTraits):
         }
         if not self.dataset.full.index.equals(before.full.index):  # positions mean other rows now
             fitting |= {"selection": [], "row": None}
-        return fitting | {"between": None, "_hovered": None}
+        return fitting | {"_hovered": None}
 
     def first_feature(self) -> Hashable:
         if not self.dataset.varying:

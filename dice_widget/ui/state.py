@@ -70,8 +70,7 @@ class State:
         )
         curves_key = [(r.subject, r.grid.key, r.output, r.scale) for r in self.requests.values()]
         self.results = self.keep("results", curves_key, Results)
-        between = settings.between
-        self.stretch = between and self.requests[settings.focus].grid.stretch(between)
+        self.stretch = settings.stretch(self.requests[settings.focus])
         wanted = {
             "feature": ("side" in settings.panes, stretch_key(self.stretch)),
             "overview": self._overview_key(),
@@ -106,7 +105,8 @@ class State:
     def cancel(self) -> None:
         with self.lock:
             self.worker.cancel()
-            self.is_cancelled, self.is_working, self.progress = self.is_working, False, None
+            self.is_cancelled |= self.is_working
+            self.is_working, self.progress = False, None
             self._redraw()
 
     def resume(self) -> None:
