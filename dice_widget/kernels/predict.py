@@ -17,7 +17,9 @@ from dice_widget.models.model import Model, Scale
 BATCH_BYTES = 16 << 20
 _FIRST_BATCH_CELLS = 32
 # Short batches stay in cache; long ones delay a cancel.
-_SHORTEST_SECONDS, _LONGEST_SECONDS = 0.01, 0.25
+_SHORTEST_SECONDS, _LONGEST_SECONDS = 0.005, 0.25
+#: A batch lasts this many times what a call costs by itself.
+_CALLS_PER_BATCH = 25
 
 
 def predict_cells(model: Model, table: Table, sweep: Sweep, output: int, scale: Scale) -> Floats:
@@ -79,7 +81,7 @@ class _Pace:
     def note(self, cells: int, seconds: float) -> None:
         seconds = max(seconds, 1e-6)
         self._quickest = min(self._quickest, seconds)
-        wanted = min(max(50 * self._quickest, _SHORTEST_SECONDS), _LONGEST_SECONDS)
+        wanted = min(max(_CALLS_PER_BATCH * self._quickest, _SHORTEST_SECONDS), _LONGEST_SECONDS)
         # A model whose every call is slow needs few large batches.
         wanted = max(wanted, 3 * self._quickest)
         self.cells = int(min(max(cells * wanted / seconds, 1), self._most_cells))

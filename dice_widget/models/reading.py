@@ -52,10 +52,13 @@ class TreeReading(Reading):
         Rewrites (columns, rows) values in place as the splits see them, given the columns.
     step_ns : float
         About how long the library's own predict takes to pass one split, in nanoseconds.
+    is_symmetric : bool
+        Whether every tree is full, and has one and the same split across each level.
     """
 
     ensembles: Sequence[Ensemble]
     step_ns: float
+    is_symmetric: bool = False
     absent: float = 0.0
     recode: Callable[[np.ndarray, np.ndarray], None] | None = None
 

@@ -4,9 +4,12 @@ import pytest
 from tests.kernels.oracle import (
     LEVELS,
     assert_matches_predict,
+    engine_for,
     mixed,
     near_thresholds,
     numbers,
+    plain_loop,
+    sweep_of,
     target,
 )
 
@@ -73,3 +76,20 @@ def test_ranker():
     X, y = numbers(0)
     model = catboost.CatBoostRanker(**SMALL).fit(X, y, group_id=np.arange(len(X)) // 30)
     assert_matches_predict(model, X, {0: near_thresholds(model, 0)})
+
+
+@pytest.mark.parametrize("depths", [(1, 3, 8), (2, 9)])
+def test_trees_of_several_depths_alone_and_for_a_pair(depths):
+    X, y = numbers(0, missing=True)
+    model = None
+    for depth in depths:
+        model = fitted("regression", {"depth": depth, "iterations": 2}, X, y, init_model=model)
+    assert {2**depth for depth in depths} <= set(model.get_tree_leaf_counts())
+    assert_matches_predict(model, X, {0: near_thresholds(model, 0, np.nan)})
+
+    engine, grid = engine_for(model, X), [-1.0, 0.0, 0.5, np.nan]
+    sweep = sweep_of(engine, 0, grid).crossed(sweep_of(engine, 1, grid))
+    ice, kernel = engine.ice(engine.table, sweep, 0, "response")
+    expected = plain_loop(engine.model, X, [{0: a, 1: b} for a in grid for b in grid])
+    assert kernel == "trees"
+    np.testing.assert_allclose(ice, expected[..., 0], atol=1e-9)

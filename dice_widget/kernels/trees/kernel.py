@@ -1,5 +1,6 @@
 """Join the grid's side and the rows' side of the tree kernel, in the form that suits the trees."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -11,6 +12,7 @@ from dice_widget.kernels.trees.bits import WORD_BITS
 from dice_widget.kernels.trees.frontier import Frontier
 from dice_widget.kernels.trees.masks import LeafSum, Tests
 from dice_widget.kernels.trees.points import PointSets, point_sets
+from dice_widget.kernels.trees.symmetric import MAX_DEPTH, SymmetricSum
 from dice_widget.models.ensemble import Ensemble, Trees
 from dice_widget.models.reading import TreeReading
 
@@ -70,9 +72,11 @@ class TreeKernel:
         used = np.flatnonzero(np.isin(ensemble.trees.columns, varied))
         values = self._reading.split_values(points, ensemble.trees.columns[used])
         sets = point_sets(ensemble.trees, used, values)
-        if ensemble in self._masked:
-            return self._masked[ensemble].plan(sets, kept)
-        return _frontier_plan(ensemble, sets)
+        if ensemble not in self._masked:
+            return _frontier_plan(ensemble, sets)
+        if self._reading.is_symmetric and len(ensemble.trees.splits_by_level) <= MAX_DEPTH:
+            return self._masked[ensemble].symmetric_plan(sets)
+        return self._masked[ensemble].plan(sets, kept)
 
     def is_worthwhile(self, n_rows: int, n_points: int, row_ns: float) -> bool:
         trees = self._forests[0]
@@ -129,7 +133,14 @@ class _Masked:
         sums = [self._swept(affected if from_total else self._leaves, sets)]
         if from_total:
             sums.append(self._unswept(affected, sign=-1))
+        return self._adding(sums, sets, from_total=from_total)
 
+    def symmetric_plan(self, sets: PointSets) -> Plan:
+        return self._adding([SymmetricSum(self._ensemble, self._tests, sets)], sets)
+
+    def _adding(
+        self, sums: Sequence[LeafSum | SymmetricSum], sets: PointSets, *, from_total: bool = False
+    ) -> Plan:
         def run(rows: Rows) -> np.ndarray:
             constant = self._total(rows) if from_total else self._ensemble.offset
             steps = _first_steps(sets, rows, constant)

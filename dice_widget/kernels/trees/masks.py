@@ -39,6 +39,13 @@ class Tests:
         return right_bits(self._trees, self.splits, lambda at: values[at].take(dealt), len(dealt))
 
 
+def row_bytes(bits: np.ndarray, groups: np.ndarray, n_rows: int) -> np.ndarray:
+    """(groups, rows) bytes. Bit j is from `bits[groups[:, j]]`, in the order of `Tests.answers`."""
+    planes = bits.take(groups.T, axis=0)
+    transpose_bytes(planes)
+    return planes.view(np.uint8).swapaxes(0, 1).reshape(len(groups), -1)[:, :n_rows]
+
+
 @dataclass(frozen=True)
 class _Level:
     """The splits of one level that lead to a wanted leaf."""
@@ -86,9 +93,7 @@ class LeafSum:
         looked_up = np.empty(n_rows)
         for start in range(0, len(self._slots), size):
             chunk = slice(start, start + size)
-            planes = masks.take(self._slots[chunk].T, axis=0)
-            transpose_bytes(planes)
-            codes = planes.view(np.uint8).swapaxes(0, 1).reshape(planes.shape[1], -1)[:, :n_rows]
+            codes = row_bytes(masks, self._slots[chunk], n_rows)
             tables = self._weights[chunk] @ _BITS_OF_BYTE
             for position, table, code in zip(self._positions[chunk], tables, codes, strict=True):
                 # Codes are always in range; the default mode would buffer the output.

@@ -39,6 +39,7 @@ def read(estimator: Any) -> TreeReading:
         link=_link(estimator),
         encode=as_float32,
         step_ns=0.1,
+        is_symmetric=True,
     )
 
 
