@@ -11,7 +11,6 @@ from dice_widget.analysis.curves import Curves
 from dice_widget.analysis.shuffling import Shuffler
 from dice_widget.analysis.subject import Subject
 from dice_widget.analysis.verdict import is_in_doubt
-from dice_widget.data.dataset import Dataset
 from dice_widget.data.table import Floats
 from dice_widget.kernels.progress import step
 
@@ -46,15 +45,15 @@ def _rank(subject: Subject, curves: Curves, stretch: slice) -> dict[Hashable, fl
     names = [name for name in dataset.varying if name != curves.grid.feature.name]
     with step(0, 2):
         if len(names) > _FIRST_BLOCKS // 2:
-            names = _screened(dataset, shuffler, names)
+            names = _screened(subject, shuffler, names)
     # A model that is slow enough to need a small table gets few pairs too.
     size = int(np.clip(2 * len(curves.rows), 2 * _SCREENING_PAIRS, _PAIRS))
     with step(1, 2):
-        shares = _shares(dataset, shuffler, [[name] for name in names], size)
+        shares = _shares(subject, shuffler, [[name] for name in names], size)
     return {names[at]: float(shares[at]) for at in _best(shares, LEAST_SHARE)}
 
 
-def _screened(dataset: Dataset, shuffler: Shuffler, names: Block) -> Block:
+def _screened(subject: Subject, shuffler: Shuffler, names: Block) -> Block:
     """Shuffle features in blocks, and look inside only the blocks that change the curves."""
     blocks = list(_parts(names, _FIRST_BLOCKS))
     n_rounds = 1
@@ -62,7 +61,7 @@ def _screened(dataset: Dataset, shuffler: Shuffler, names: Block) -> Block:
         n_rounds += 1
     for index in range(n_rounds):
         with step(index, n_rounds):
-            shares = _shares(dataset, shuffler, blocks, _SCREENING_PAIRS)
+            shares = _shares(subject, shuffler, blocks, _SCREENING_PAIRS)
         survivors = _best(shares, _SCREENING_SHARE)[:_MOST_SURVIVORS]
         blocks = [part for at in survivors for part in _parts(blocks[at], _PARTS)]
     return [name for block in blocks for name in block]
@@ -73,9 +72,14 @@ def _parts(names: Block, count: int) -> Iterator[Block]:
     return (names[first::count] for first in range(min(count, len(names))))
 
 
-def _shares(dataset: Dataset, shuffler: Shuffler, blocks: list[Block], size: int) -> Floats:
-    columns = [tuple(at for name in block for at in dataset.columns[name]) for block in blocks]
-    return shuffler.shares(columns, size)
+def _shares(subject: Subject, shuffler: Shuffler, blocks: list[Block], size: int) -> Floats:
+    of_name = subject.dataset.columns
+    columns = [tuple(at for name in block for at in of_name[name]) for block in blocks]
+    if not subject.model.is_noisy:
+        return shuffler.shares(columns, size)
+    # Such a model's curves change even when nothing is shuffled.
+    shares = shuffler.shares([*columns, ()], size)
+    return shares[:-1] - shares[-1]
 
 
 def _best(shares: Floats, least: float) -> list[int]:

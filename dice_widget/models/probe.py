@@ -14,6 +14,8 @@ from dice_widget.data.table import Ints, Table
 _BATCH_ROUNDING = 1e-4
 #: Of the answers' range. Other rows may sway an answer this much, as half precision does.
 _HARMLESS_SHARE = 0.01
+#: Calls that must agree before a model is accused: drawn labels often repeat by chance.
+_REPEATS = 8
 
 
 class Probe:
@@ -47,6 +49,8 @@ class Probe:
         moved = self._try_other_places()
         if not self.is_noisy:
             self._try_other_company(is_swayed=moved > self._harmless)
+        if self.needs_other_rows and self._ever_strays(self._answer, by=self._batch_rounding):
+            self.needs_other_rows, self.is_noisy = False, True
 
     def has_changed(self) -> bool:
         """A model that draws random numbers cannot be watched, and counts as unchanged."""
@@ -55,9 +59,10 @@ class Probe:
         now = self._ask(self._every_row)
         drift = _gap(now, self._answer)
         # Sums on several threads or a GPU round differently at each call, which is no change.
-        return not (
-            drift <= self._call_rounding or drift <= 10 * _gap(now, self._ask(self._every_row))
-        )
+        return not (drift <= self._call_rounding or self._ever_strays(now, by=drift / 10))
+
+    def _ever_strays(self, answer: np.ndarray | None, by: float) -> bool:
+        return any(_gap(self._ask(self._every_row), answer) > by for _ in range(_REPEATS))
 
     def _try_other_places(self) -> float:
         """Ask for most rows in reverse, and return how far their answers move."""

@@ -67,3 +67,20 @@ def test_noise_is_explained_and_named(seed):
     effect = DiceExplainer(model, NUMBERS).effect("a")
     np.testing.assert_allclose(effect.pdp, effect.grid, atol=0.2)
     assert "random noise counts as disagreement" in effect.summary()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_labels_that_are_drawn_and_seldom_differ_are_not_refused(seed):
+    rng = np.random.default_rng(seed)
+
+    def model(X):
+        return X["a"] + rng.normal(0, 0.05, len(X)) > 1
+
+    np.testing.assert_allclose(DiceExplainer(model, NUMBERS).effect("a", grid=[0, 2]).pdp, [0, 1])
+
+
+def test_noise_is_blamed_on_no_partner():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (400, 4))
+    explainer = DiceExplainer(lambda X: X[:, 0] * X[:, 1] + rng.normal(0, 0.3, len(X)), X)
+    assert explainer.partners(0).index.tolist() == ["x1"]
