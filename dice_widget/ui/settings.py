@@ -112,7 +112,7 @@ class Settings(HasTraits):
         if self.feature != settled["feature"]:
             # These were in the old feature's units, unless they came with the new one.
             resets = {n: None for n in ("grid", "between") if getattr(self, n) is settled[n]}
-        if self.between and not self.stretch(self.request(self.focus)):
+        elif self.between and not self.stretch(self.request(self.focus)):
             resets["between"] = None
         if self.tab not in self.tabs:
             resets["tab"] = self.tabs[0]
