@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from dice_widget.analysis.change import DEFAULT_WINDOW, Window
-from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.effect import DEFAULT_SIGMA, Effect
 from dice_widget.analysis.joint import PAIR_RESOLUTION, Joint, joint_effect
 from dice_widget.analysis.overview import survey
 from dice_widget.analysis.partners import partner_shares
@@ -19,6 +19,7 @@ from dice_widget.analysis.regions import Region, regions_of
 from dice_widget.analysis.request import Request
 from dice_widget.analysis.subject import Subject
 from dice_widget.data.dataset import Dataset
+from dice_widget.data.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
 from dice_widget.data.intake import copy_table
 from dice_widget.models.codes import coded_columns
 from dice_widget.models.model import Model, Scale
@@ -100,10 +101,10 @@ class DiceExplainer:
         feature: Hashable,
         *,
         grid: Any = None,
-        grid_resolution: int = 100,
-        percentiles: tuple[float, float] = (0.05, 0.95),
+        grid_resolution: int = DEFAULT_RESOLUTION,
+        percentiles: tuple[float, float] = DEFAULT_PERCENTILES,
         window: Window = DEFAULT_WINDOW,
-        sigma: float = 2.0,
+        sigma: float = DEFAULT_SIGMA,
         target: Any = None,
         scale: Scale = "response",
     ) -> Effect:
@@ -183,7 +184,7 @@ class DiceExplainer:
         other: Hashable,
         *,
         grid_resolution: int = PAIR_RESOLUTION,
-        percentiles: tuple[float, float] = (0.05, 0.95),
+        percentiles: tuple[float, float] = DEFAULT_PERCENTILES,
         target: Any = None,
         scale: Scale = "response",
     ) -> Joint:

@@ -25,6 +25,8 @@ from dice_widget.data.table import Floats, Ints
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+DEFAULT_SIGMA = 2.0
+
 
 def checked_sigma(sigma: Any) -> float:
     if not isinstance(sigma, Real) or not 0 <= float(sigma) < np.inf:

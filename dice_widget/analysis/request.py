@@ -7,9 +7,9 @@ from typing import Any
 
 from dice_widget.analysis.change import DEFAULT_WINDOW, Window, checked_window
 from dice_widget.analysis.curves import Curves
-from dice_widget.analysis.effect import Effect, checked_sigma
+from dice_widget.analysis.effect import DEFAULT_SIGMA, Effect, checked_sigma
 from dice_widget.analysis.subject import Subject
-from dice_widget.data.grid import Grid, make_grid
+from dice_widget.data.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION, Grid, make_grid
 from dice_widget.models.model import Scale
 
 
@@ -29,10 +29,10 @@ class Request:
         feature: Any,
         *,
         grid: Any = None,
-        grid_resolution: int = 100,
-        percentiles: tuple[float, float] = (0.05, 0.95),
+        grid_resolution: int = DEFAULT_RESOLUTION,
+        percentiles: tuple[float, float] = DEFAULT_PERCENTILES,
         window: Window = DEFAULT_WINDOW,
-        sigma: float = 2.0,
+        sigma: float = DEFAULT_SIGMA,
         target: Any = None,
         scale: Scale = "response",
     ) -> Request:

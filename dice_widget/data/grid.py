@@ -20,6 +20,9 @@ _LEVELS_LEGIBLE = 60
 _LEVELS_KEPT = 30
 _FEW_VALUES = 12
 
+DEFAULT_RESOLUTION = 100
+DEFAULT_PERCENTILES = (0.05, 0.95)
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -131,8 +134,8 @@ def make_grid(
     table: Table,
     feature: Feature,
     values: Any = None,
-    resolution: int = 100,
-    percentiles: tuple[float, float] = (0.05, 0.95),
+    resolution: int = DEFAULT_RESOLUTION,
+    percentiles: tuple[float, float] = DEFAULT_PERCENTILES,
 ) -> Grid:
     """The grid of `values`, or the default one. `table` is the one `feature` was read from."""
     resolution, percentiles = checked_resolution(resolution), checked_percentiles(percentiles)

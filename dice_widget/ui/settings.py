@@ -11,8 +11,10 @@ import traitlets
 from traitlets import Bool, HasTraits, Int, Unicode
 
 from dice_widget.analysis.change import DEFAULT_WINDOW
+from dice_widget.analysis.effect import DEFAULT_SIGMA
 from dice_widget.analysis.request import Request
 from dice_widget.data.dataset import Dataset
+from dice_widget.data.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
 from dice_widget.explainer import DiceExplainer
 from dice_widget.scene.choices import checked_positions, chosen_among
 from dice_widget.scene.feature import PANES
@@ -32,10 +34,12 @@ EFFECT_OPTIONS = ("grid", "grid_resolution", "percentiles", "window", "sigma", "
 class Settings(HasTraits):
     feature = Value(help="The label of the feature to explain.")
     grid = Value(None, help="Values to set the feature to. A change of feature resets it.")
-    grid_resolution = Value(100, help="The most points in the default grid.")
-    percentiles = Value((0.05, 0.95), help="The part of the distribution that the grid spans.")
+    grid_resolution = Value(DEFAULT_RESOLUTION, help="The most points in the default grid.")
+    percentiles = Value(
+        DEFAULT_PERCENTILES, help="The part of the distribution that the grid spans."
+    )
     window = Value(DEFAULT_WINDOW, help='A share of the grid\'s range, or "step".')
-    sigma = Value(2.0, help="The band's half-width, in standard deviations.")
+    sigma = Value(DEFAULT_SIGMA, help="The band's half-width, in standard deviations.")
     target = Value(None, help="The class or output.")
     scale = Value("response", help='"response" or "link".')
 
