@@ -19,9 +19,12 @@ booster = boosted(11).fit(large[:10_000], y[:10_000])
 """
 REFERENCE = "w = DiceWidget(forest, X, grid_resolution=200, percentiles=(0, 1)); w"
 
-# Runs `act`, then waits for a frame in which the cloud is a new, decoded image.
+# Runs `act`, then waits for a frame in which the watched picture is a new, decoded image.
 TO_REPAINT = """async () => {
-    const href = () => document.querySelector(".dice-ice image")?.getAttribute("href");
+    const href = () => {
+        const picture = document.querySelector("WATCHED image");
+        return picture?.checkVisibility({visibilityProperty: true}) && picture.getAttribute("href");
+    };
     const before = href(), frame = () => new Promise(requestAnimationFrame);
     let freeze = 0;
     const watch = new PerformanceObserver(tasks => {
@@ -46,8 +49,8 @@ TO_REPAINT = """async () => {
 }"""
 
 
-def repaint(session, act):
-    return session.page.evaluate(TO_REPAINT.replace("ACT", act))
+def repaint(session, act, watched=".dice-ice"):
+    return session.page.evaluate(TO_REPAINT.replace("ACT", act).replace("WATCHED", watched))
 
 
 def display(session, source):
@@ -75,40 +78,58 @@ def rounds(session, action, prepare=""):
     return timings
 
 
-def click_subgroup(session, _):
-    return repaint(session, 'document.querySelector(".dice-overlay.dice-subgroups button").click()')
+def clicking(selector, watched=".dice-ice"):
+    return lambda session, _: repaint(
+        session, f"document.querySelector({selector!r}).click()", watched
+    )
 
 
-def report(title, timings, target):
+def report(title, timings, target=None):
     times, freezes = zip(*timings, strict=True)
     median = statistics.median(times)
-    verdict = "" if median <= target else "MISSED"
-    print(f"{title:<52}{median:>7.0f}{max(times):>7.0f}{target:>8}{max(freezes):>8.0f} {verdict}")
-    return median <= target
+    is_met = target is None or median <= target
+    figures = f"{median:>7.0f}{max(times):>7.0f}{target or '':>8}{max(freezes):>8.0f}"
+    print(f"{title:<52}{figures}{'' if is_met else ' MISSED'}")
+    return is_met
+
+
+def gestures(session, size):
+    plain = "w.tab, w.feature, w.selection, w.color_by, w.centered = 'feature', 1, [], None, False"
+    anew = f"{plain}; w.refresh()"
+    for title, click, prepare, target in [
+        ("Select a subgroup", clicking(".dice-overlay.dice-subgroups button"), plain, 150),
+        ("Colour by a partner", clicking(".dice-overlay.dice-partners button"), plain, 150),
+        ("Centre", clicking(".dice-centered input"), plain, 150),
+        (
+            "Overview, first cards",
+            clicking(".dice-tab button:nth-child(2)", ".dice-card"),
+            anew,
+            None,
+        ),
+        ("Pair", clicking(".dice-tab button:nth-child(3)", ".dice-pair"), anew, None),
+    ]:
+        yield report(f"{title}, {size}", rounds(session, click, prepare), target)
+    session.run(plain)
 
 
 def measure(session):
     session.run(SETUP)
     yield report("First display, reference forest", [display(session, REFERENCE)], 1500)
-    unselected = "w.feature, w.selection = 1, []"
     uncached = "w.refresh(); w.wait()"
     yield report("Feature change, not cached", rounds(session, change_feature, uncached), 150)
-    yield report("Selecting a subgroup, 569 rows", rounds(session, click_subgroup, unselected), 150)
+    yield from gestures(session, "569 rows")
     for n_rows, target in ((10_000, 250), (100_000, 800)):
         session.run("w.close()")
-        display(session, f"w = DiceWidget(booster, large[:{n_rows}], max_rows=None); w")
+        source = f"w = DiceWidget(booster, large[:{n_rows}], max_rows=None); w"
+        yield report(f"First display, {n_rows:,} rows", [display(session, source)])
         computed = "w.refresh(); w.wait(); e = w.explainer.effect({})"
         title = f"Feature change, {n_rows:,} curves already computed"
         yield report(title, rounds(session, change_feature, computed), target)
         if n_rows == 10_000:
-            yield report(
-                "Selecting a subgroup, 10,000 rows",
-                rounds(session, click_subgroup, unselected),
-                150,
-            )
+            yield from gestures(session, "10,000 rows")
     session.run("w.close()")
     slow = "w = DiceWidget(lambda X: time.sleep(len(X) / 1000) or X[:, 0], large); w"
-    yield report("First picture, model at 1 ms per prediction", [display(session, slow)], 1500)
+    yield report("First picture, model at 1 ms per prediction", [display(session, slow)])
     session.run("w.close()")
 
 

@@ -37,11 +37,14 @@ class CloudGestures(Part):
         )
         self._brush = BrushSelector(x_scale=pane.x.scale, y_scale=pane.y.scale, color=PINK)
         self._brush.observe(self._brushed, "brushing")
-        pane.figure.marks = [*pane.figure.marks, self._sensors]
 
     def show(self) -> None:
+        # The dots come last, so that the page need not build all at one go.
+        figure, is_on_screen = self._pane.figure, getattr(self._state.settings, "_view_count", 0)
+        if is_on_screen and self._sensors not in figure.marks:
+            figure.marks = [*figure.marks, self._sensors]
         # A brush swallows clicks and hovers, so it is there only when asked for.
-        self._pane.figure.interaction = self._brush if self._state.settings.drag_to_select else None
+        figure.interaction = self._brush if self._state.settings.drag_to_select else None
 
     def _point(self, trait: str, data: dict[str, float], x_key: str, y_key: str) -> None:
         x, y = self._pane.x, self._pane.y

@@ -158,6 +158,8 @@ class DiceWidget(Settings, ipywidgets.VBox):
             state.cancel()
         elif change.new and not change.old and state.is_cancelled:
             state.resume()
+        else:
+            self._screen.draw()
 
     def _follow(self, change: Any = None) -> None:
         if self._screen is None:

@@ -101,7 +101,7 @@ class Session:
             }}""",
             [code, f"repr({expression})"],
         )
-        assert reply["status"] == "ok", reply
+        assert reply["status"] == "ok", f"{reply.get('ename')}: {reply.get('evalue')}"
         result = reply["user_expressions"]["value"]
         assert result["status"] == "ok", result
         return ast.literal_eval(ast.literal_eval(result["data"]["text/plain"]))
