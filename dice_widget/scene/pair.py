@@ -69,7 +69,7 @@ def pair_scene(
     )
     precision = (high - low) / 30
     return PairScene(
-        Pane(title, across.axis, y, _dots(joint.density, across, up), legend, picture),
+        Pane(title, across.axis, y, _dots(dataset, across, up), legend, picture),
         sentence if judged else "Do these two features interact?",
         about(model, [sample_words(dataset), *(grid.note for grid in joint.axes)]),
         [to_hex(color / 255) for color in colors[::51]],
@@ -88,7 +88,12 @@ def _heat_map(shares: Floats, across: Track, up: Track, colors: np.ndarray) -> I
     return image
 
 
-def _dots(density: Floats, across: Track, up: Track) -> dict[str, Path]:
+def _dots(dataset: Dataset, across: Track, up: Track) -> dict[str, Path]:
+    # Not `Joint.density`, which piles the rows beyond the axes onto the cells at the edge.
+    own = np.array([track.own_x(dataset.rows) for track in (across, up)])
+    shown = np.isfinite(own).all(axis=0)
+    edges = [across.edges, up.edges]
+    density = np.histogramdd(own[:, shown].T, edges, weights=dataset.weights[shown])[0]
     columns, rows = np.nonzero(density)
     if not len(rows):
         return {}

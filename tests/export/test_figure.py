@@ -79,7 +79,7 @@ def test_the_live_view_outlasts_a_picture_that_fails(monkeypatch):
 
 def test_every_dot_of_a_pair_is_drawn():
     explainer = DiceExplainer(lambda X: 0 * X["x1"], X)
-    joint = explainer.joint("x1", "x2", grid_resolution=15)
+    joint = explainer.joint("x1", "x2", grid_resolution=15, percentiles=(0, 1))
     figure = pair_figure(pair_scene(joint, explainer.subject.dataset, interaction=True))
     grey = np.asarray(Image.open(io.BytesIO(rendered(figure, "png", 200))).convert("L"))
     left, bottom, right, top = (2 * figure.axes[0].bbox.extents).astype(int)

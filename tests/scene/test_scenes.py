@@ -128,3 +128,11 @@ def test_the_heat_map_has_the_first_feature_across_and_the_second_up():
     levels = np.asarray(scene(interaction=False).pane.picture.render())
     assert levels[-1, 0] < levels[0, 0] < levels[-1, -1] < levels[0, -1]
     assert len(np.unique(scene(interaction=True).pane.picture.render())) == 1
+
+
+def test_rows_beyond_the_axes_get_no_dot():
+    along_the_diagonal = X.assign(x2=X["x1"].where(X["x1"] < 0.95, 0))
+    explainer = DiceExplainer(criss_cross, along_the_diagonal)
+    joint = explainer.joint("x1", "x2")
+    paths = pair_scene(joint, explainer.subject.dataset, interaction=False).pane.paths.values()
+    assert np.nanmax(np.concatenate([np.abs(path.x - path.y) for path in paths])) < 0.2
