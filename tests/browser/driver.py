@@ -5,6 +5,7 @@ import shutil
 import uuid
 from contextlib import contextmanager
 
+import ipywidgets
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
@@ -61,8 +62,13 @@ class Session:
             self._listen()
 
     def _listen(self):
-        self.page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
+        self.page.on("pageerror", self._note_exception)
         self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
+
+    def _note_exception(self, error):
+        # ipywidgets 7 calls MathJax 2 for any labelled control, a bare slider too. Jupyter has 3.
+        if not (ipywidgets.__version__.startswith("7.") and "(reading 'Queue')" in str(error)):
+            self.errors.append(error.stack or str(error))
 
     def command(self, name, **arguments):
         script = "([name, args]) => window.jupyterapp.commands.execute(name, args).then(() => null)"
