@@ -53,7 +53,9 @@ class Side(Part):
         shares = dict(list((found or {}).items())[:_PARTNERS_SHOWN])
         hint = "" if shares else "…" if found is None else no_partners_reason(effect)
         where = range_words(effect.curves.grid, state.stretch) or "click to colour" * bool(shares)
-        self._top.value = _heading("Interacts with", where) + markup.text(hint, "dice-quiet")
+        self._top.value = _heading("Interacts with", where, state.settings.focus) + markup.text(
+            hint, "dice-quiet"
+        )
         self._partners = list(shares)
         self._bars.show(
             markup.partner_bars(shares, state.settings.color_by),
@@ -66,7 +68,8 @@ class Side(Part):
         chosen = [self._is_selected(region) for region in regions]
         hint = f"They {markup.subgroups_remove(regions)}."
         self._middle.value = (
-            _heading("Subgroups", "click to select") + markup.text(hint, "dice-quiet")
+            _heading("Subgroups", "click to select", settings.focus)
+            + markup.text(hint, "dice-quiet")
             if regions
             else ""
         )
@@ -95,6 +98,8 @@ class Side(Part):
         return len(selection) == len(region.all_rows) and selection == region.all_rows.tolist()
 
 
-def _heading(title: str, aside: str = "") -> str:
+def _heading(title: str, aside: str = "", model: Hashable = None) -> str:
+    # Named, since the column may drop to below another model's panes.
+    name = "" if model is None else markup.text(model, "dice-model", "span") + " "
     quiet = markup.text(aside, "dice-quiet", "span")
-    return f'<div class="dice-heading">{escape(title)} {quiet}</div>'
+    return f'<div class="dice-heading">{name}{escape(title)} {quiet}</div>'

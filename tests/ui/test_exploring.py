@@ -155,6 +155,7 @@ def test_models_share_controls_and_axes_and_have_a_verdict_each(make):
         assert pane(w, name, "crossed").y.axis == pane(w, name, "plain").y.axis
     assert "crossed Misleading" in words(w)
     assert "plain Reliable" in words(w)
+    assert "crossed Subgroups" in words(w)
 
     assert button(w, "Colour the curves by x3")
     control(w, "focus").label = "plain"
