@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dice_widget.analysis.change import DEFAULT_WINDOW, Window
+from dice_widget.analysis.core.request import Request
+from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.effect import DEFAULT_SIGMA, Effect
 from dice_widget.analysis.joint import PAIR_RESOLUTION, Joint, joint_effect
 from dice_widget.analysis.overview import survey
-from dice_widget.analysis.partners import partner_shares
 from dice_widget.analysis.regions import Region, regions_of
-from dice_widget.analysis.request import Request
-from dice_widget.analysis.subject import Subject
+from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW, Window
+from dice_widget.analysis.trust.partners import partner_shares
 from dice_widget.data.dataset import Dataset
-from dice_widget.data.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
-from dice_widget.data.intake import copy_table
+from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
+from dice_widget.data.tables.convert import copy_table
 from dice_widget.models.codes import coded_columns
 from dice_widget.models.model import Model, Scale
 from dice_widget.models.schema import fitted_names

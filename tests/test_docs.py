@@ -12,7 +12,7 @@ import pytest
 
 import dice_widget
 from dice_widget import DiceExplainer, DiceWidget, Effect, Joint, Region
-from dice_widget.ui.settings import ALL_PANES, CONTROLS, TABS, TRAITS, Settings
+from dice_widget.ui.traits import ALL_PANES, CONTROLS, TABS, TRAITS, Traits
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -75,7 +75,7 @@ def test_relative_links_resolve(page):
 def test_the_reference_lists_every_member(kind):
     names = set(vars(kind))
     if kind is DiceWidget:
-        names |= {*vars(Settings), *TRAITS, *CONTROLS, *ALL_PANES, *TABS}
+        names |= {*vars(Traits), *TRAITS, *CONTROLS, *ALL_PANES, *TABS}
         names -= set(inspect.signature(DiceExplainer.effect).parameters) - {"feature"}
     if dataclasses.is_dataclass(kind):
         names |= {field.name for field in dataclasses.fields(kind)}

@@ -1,1 +1,1 @@
-"""Statistics on ICE matrices, one to a file."""
+"""From ICE matrices to the results that users get."""

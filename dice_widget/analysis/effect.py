@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from dice_widget.analysis.ale import accumulated_local_effects
-from dice_widget.analysis.change import Change, Window
-from dice_widget.analysis.curves import Curves, read_only, row_blocks
-from dice_widget.analysis.ranges import unreliable_stretches
-from dice_widget.analysis.slopes import own_slopes
-from dice_widget.analysis.subject import Subject
-from dice_widget.analysis.support import support_of
-from dice_widget.analysis.verdict import Verdict, verdict_of
-from dice_widget.analysis.wording import scope_notes, verdict_sentence
-from dice_widget.data.table import Floats, Ints
+from dice_widget.analysis.core.curves import Curves, read_only, row_blocks
+from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.stats.ale import accumulated_local_effects
+from dice_widget.analysis.stats.derivative import Change, Window
+from dice_widget.analysis.stats.row_slopes import own_slopes
+from dice_widget.analysis.stats.support import support_of
+from dice_widget.analysis.text import scope_notes, verdict_sentence
+from dice_widget.analysis.trust.ranges import unreliable_stretches
+from dice_widget.analysis.trust.verdict import Verdict, verdict_of
+from dice_widget.data.tables.base import Floats, Ints
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,7 +61,7 @@ class Effect:
     @property
     def quantity(self) -> str:
         """What the curves show, such as "probability of benign"."""
-        return self.subject.model.quantity(self.curves.output, self.curves.scale)
+        return self.subject.quantity(self.curves.output, self.curves.scale)
 
     @property
     def kernel(self) -> str:
@@ -155,9 +155,7 @@ class Effect:
     @property
     def ale(self) -> Floats:
         """(G,) Accumulated local effects, shifted to the PDP's mean."""
-        return self.curves.remember(
-            "ale", lambda: read_only(accumulated_local_effects(self.curves))
-        )
+        return accumulated_local_effects(self.curves)
 
     def of_rows(self, members: Ints) -> Effect:
         return replace(self, curves=self.curves.subset(members))

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dice_widget.analysis.curves import read_only, totals
-from dice_widget.analysis.sampling import by_weight
-from dice_widget.analysis.subject import Subject
-from dice_widget.data.grid import Grid
-from dice_widget.data.table import Floats, Swap, Sweep
+from dice_widget.analysis.core.curves import read_only, totals
+from dice_widget.analysis.core.sampling import by_weight
+from dice_widget.analysis.core.subject import Subject
+from dice_widget.data.grids.grid import Grid
+from dice_widget.data.tables.base import Floats, Swap, Sweep
 from dice_widget.kernels.progress import step
 from dice_widget.models.model import Scale
 
@@ -82,7 +82,7 @@ def joint_effect(subject: Subject, first: Grid, second: Grid, output: int, scale
     interaction -= np.average(interaction, weights=density if density.any() else None)
     if np.abs(interaction).max() <= 4 * own[0].noise:
         interaction[:] = 0
-    quantity = subject.model.quantity(output, scale)
+    quantity = subject.quantity(output, scale)
     return Joint(
         (first, second), read_only(pdp), read_only(interaction), read_only(density), h2, quantity
     )

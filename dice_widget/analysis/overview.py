@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dice_widget.analysis.effect import Effect
-from dice_widget.analysis.verdict import Verdict, acts_only_when_missing
+from dice_widget.analysis.trust.verdict import Verdict, acts_only_when_missing
 from dice_widget.data.dataset import Dataset
 from dice_widget.kernels.progress import step
 

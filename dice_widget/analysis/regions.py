@@ -7,15 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from dice_widget.analysis.conditions import Condition, meeting
-from dice_widget.analysis.curves import Curves, centred, read_only
+from dice_widget.analysis.core.curves import Curves, centred, read_only
+from dice_widget.analysis.core.sampling import key_points, shuffled
+from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.effect import Effect
-from dice_widget.analysis.partners import partner_shares
-from dice_widget.analysis.rules import rule_text
-from dice_widget.analysis.sampling import key_points, shuffled
-from dice_widget.analysis.splits import Limits, Sample
-from dice_widget.analysis.tree import Growth, grow
-from dice_widget.data.table import Ints
+from dice_widget.analysis.ruletree.conditions import Condition, meeting
+from dice_widget.analysis.ruletree.grow import Growth, grow
+from dice_widget.analysis.ruletree.rules import rule_text
+from dice_widget.analysis.ruletree.splits import Limits, Sample
+from dice_widget.analysis.trust.partners import partner_shares
+from dice_widget.data.memory import remembered
+from dice_widget.data.tables.base import Ints
 from dice_widget.kernels.progress import step
 
 _GROWTH = Growth(leaves=4, limits=Limits(rows=4, levels=6), least_removed=0.05)
@@ -51,29 +53,29 @@ class Region:
     @cached_property
     def all_rows(self) -> Ints:
         """The position of every row of X that meets the rule, whether sampled or not."""
-        return read_only(meeting(self._conditions, _every_row(self.effect)))
+        return read_only(meeting(self._conditions, _every_row(self.effect.subject)))
 
 
 def regions_of(effect: Effect) -> list[Region]:
-    curves = effect.curves
-    leaves = curves.remember("leaves", lambda: _leaves(effect))
+    leaves = _leaves(effect.subject, effect.curves)
     return [_region(effect, rule, path) for rule, path in leaves]
 
 
-def _leaves(effect: Effect) -> list[tuple[str, tuple[Condition, ...]]]:
-    curves, dataset = effect.curves, effect.subject.dataset
+@remembered
+def _leaves(subject: Subject, curves: Curves) -> list[tuple[str, tuple[Condition, ...]]]:
+    dataset = subject.dataset
     with step(0, 2):
-        partners = partner_shares(effect.subject, curves)
+        partners = partner_shares(subject, curves)
     if not partners:
         return []
     with step(1, 2):
         paths = grow(map(dataset.feature, partners), _shapes(curves, dataset.seed), _GROWTH)
     # Worded on all of X, so that a rule also holds for the rows outside a sample.
-    return [(rule_text(path, meeting(path, _every_row(effect))), path) for path in paths if path]
+    return [(rule_text(path, meeting(path, _every_row(subject))), path) for path in paths if path]
 
 
-def _every_row(effect: Effect) -> Ints:
-    return np.arange(effect.subject.dataset.full.n_rows)
+def _every_row(subject: Subject) -> Ints:
+    return np.arange(subject.dataset.full.n_rows)
 
 
 def _shapes(curves: Curves, seed: int) -> Sample:

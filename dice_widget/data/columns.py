@@ -13,7 +13,7 @@ import pandas as pd
 
 from dice_widget.data.feature import Feature, Kind
 from dice_widget.data.labels import plain_label
-from dice_widget.data.table import Table, factorized
+from dice_widget.data.tables.base import Table, factorized
 from dice_widget.data.times import as_numpy_times, counts_of, time_zone_of, unit_of
 
 #: In this order, because Python's booleans and numpy's durations pass for numbers.

@@ -13,9 +13,9 @@ import numpy as np
 
 from dice_widget.data.columns import read_column, read_group
 from dice_widget.data.feature import Feature
-from dice_widget.data.intake import refuse_repeats
 from dice_widget.data.labels import Lookup, plain_label
-from dice_widget.data.table import Floats, Ints, Table
+from dice_widget.data.tables.base import Floats, Ints, Table
+from dice_widget.data.tables.convert import refuse_repeats
 
 _FEATURES_KEPT = 128
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from dice_widget.data import times
 from dice_widget.data.labels import Lookup
-from dice_widget.data.table import Floats, Ints
+from dice_widget.data.tables.base import Floats, Ints
 
 Kind = Literal["number", "date", "duration", "category"]
 

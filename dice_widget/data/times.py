@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dice_widget.data.table import factorized
+from dice_widget.data.tables.base import factorized
 
 _NANOSECONDS = {
     "day": 86_400 * 10**9,

@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dice_widget.analysis.effect import Effect
-from dice_widget.analysis.wording import verdict_sentence
-from dice_widget.export.panes import draw_pane, legend_lines, lettering
+from dice_widget.analysis.text import verdict_sentence
+from dice_widget.export.artists import draw_pane, legend_lines, lettering
 from dice_widget.scene.choices import checked_positions, chosen_among, selected_part
-from dice_widget.scene.feature import PANES, Look, Scene
+from dice_widget.scene.drawing.ticks import letters_below, letters_left, text_width
+from dice_widget.scene.feature_tab.panes import PANES, Look, Scene
 from dice_widget.scene.notes import scope_line
-from dice_widget.scene.ticks import letters_below, letters_left, text_width
 
 _INCHES = {"pdp": 1.15, "ice": 2.5, "dice": 0.95}
 _LINE = 0.19

@@ -6,13 +6,13 @@ import base64
 from collections.abc import Hashable, Iterable, Mapping
 from html import escape
 
-from dice_widget.analysis.partners import partner_shares
 from dice_widget.analysis.regions import regions_of
-from dice_widget.analysis.wording import verdict_sentence
+from dice_widget.analysis.text import verdict_sentence
+from dice_widget.analysis.trust.partners import partner_shares
 from dice_widget.export.figure import figure_of, rendered
-from dice_widget.scene import markup
-from dice_widget.scene.feature import Scene
-from dice_widget.scene.miniature import Card
+from dice_widget.scene import html
+from dice_widget.scene.cards import Card
+from dice_widget.scene.feature_tab.panes import Scene
 from dice_widget.scene.notes import no_partners_reason, range_words
 
 _PAGE = """<!doctype html>
@@ -47,24 +47,24 @@ def report_html(
         f'src="data:image/png;base64,{png}">',
         *(_causes(model, scene) for model, scene in judged.items()),
         f"<h2>Overview of all features{_of(settings.get('focus'))}</h2>",
-        f'<div class="dice-cards">{"".join(map(markup.card, cards))}</div>',
-        f"<h2>Settings</h2>{markup.table(settings.items())}",
+        f'<div class="dice-cards">{"".join(map(html.card, cards))}</div>',
+        f"<h2>Traits</h2>{html.table(settings.items())}",
     ]
     title = f"Can the partial dependence plot of {name} be trusted?"
-    return _PAGE.format(title=title, style=markup.STYLE, body="\n".join(body))
+    return _PAGE.format(title=title, style=html.STYLE, body="\n".join(body))
 
 
 def _verdict(model: Hashable, scene: Scene) -> str:
     effect = scene.effect
-    return markup.verdict(verdict_sentence(effect.subject, effect.curves), effect.verdict, model)
+    return html.verdict(verdict_sentence(effect.subject, effect.curves), effect.verdict, model)
 
 
 def _causes(model: Hashable, scene: Scene) -> str:
     effect, stretch = scene.effect, scene.look.stretch
     of_model = _of(model)
-    bars = markup.partner_bars(partner_shares(effect.subject, effect.curves, stretch))
+    bars = html.partner_bars(partner_shares(effect.subject, effect.curves, stretch))
     regions = regions_of(effect)
-    rows = markup.subgroups(effect, regions)
+    rows = html.subgroups(effect, regions)
     return (
         f"<h2>Interacts with {escape(range_words(effect.curves.grid, stretch))}{of_model}</h2>"
         + (
@@ -74,7 +74,7 @@ def _causes(model: Hashable, scene: Scene) -> str:
         )
         + f"<h2>Subgroups{of_model}</h2>"
         + (
-            f"<p>Together they {markup.subgroups_remove(regions)}.</p>"
+            f"<p>Together they {html.subgroups_remove(regions)}.</p>"
             f'<div class="dice-subgroups">{"".join(rows)}</div>'
             if rows
             else "No split of the rows helps."

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from dice_widget.data.table import Floats, Sweep, Table
+from dice_widget.data.tables.base import Floats, Sweep, Table
 from dice_widget.kernels.predict import predict_cells
+from dice_widget.models.forms.reading import Unreadable
 from dice_widget.models.model import Model, Scale
-from dice_widget.models.reading import Unreadable
 
 _ORDINARY_CELLS_PER_SIDE = 6
 

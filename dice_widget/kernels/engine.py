@@ -7,15 +7,15 @@ from threading import Lock
 
 import numpy as np
 
-from dice_widget.data.table import Floats, Sweep, Table
+from dice_widget.data.tables.base import Floats, Sweep, Table
 from dice_widget.kernels.check import Query
-from dice_widget.kernels.fast import FastPath
+from dice_widget.kernels.fast_path import FastPath
+from dice_widget.kernels.parallel import Workers
 from dice_widget.kernels.predict import predict_ice
 from dice_widget.kernels.progress import step
-from dice_widget.kernels.workers import Workers
-from dice_widget.models.linear import TYPES as LINEAR_TYPES
+from dice_widget.models.libraries.sklearn.linear_models import TYPES as LINEAR_TYPES
 from dice_widget.models.model import Model, Scale
-from dice_widget.models.wrappers import last_estimator
+from dice_widget.models.pipelines import last_estimator
 
 _log = logging.getLogger(__name__)
 

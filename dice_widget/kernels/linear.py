@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from dice_widget.kernels.kernel import Plan
-from dice_widget.models.reading import LinearReading
+from dice_widget.kernels.protocol import Plan
+from dice_widget.models.forms.reading import LinearReading
 
 
 class LinearKernel:

@@ -9,9 +9,9 @@ from itertools import islice
 
 import numpy as np
 
-from dice_widget.data.table import Floats, Ints, Swap, Sweep, Table
+from dice_widget.data.tables.base import Floats, Ints, Swap, Sweep, Table
+from dice_widget.kernels.parallel import Workers
 from dice_widget.kernels.progress import report
-from dice_widget.kernels.workers import Workers
 from dice_widget.models.model import Model, Scale
 
 BATCH_BYTES = 16 << 20

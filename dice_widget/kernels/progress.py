@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeAlias
 
-from dice_widget.data.table import Floats, Ints
+from dice_widget.data.tables.base import Floats, Ints
 
 #: Gives the rows finished so far, as positions in the table, and a copy of their curves.
 #: They must be a fair sample of the table, not its first rows.

@@ -7,10 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from dice_widget.data.table import Table
-from dice_widget.models.schema import input_positions
-from dice_widget.models.scoring import lightgbm_header
-from dice_widget.models.wrappers import (
+from dice_widget.data.tables.base import Table
+from dice_widget.models.pipelines import (
     booster_of,
     first_estimator,
     is_known,
@@ -18,6 +16,8 @@ from dice_widget.models.wrappers import (
     owner_of,
     steps_of,
 )
+from dice_widget.models.schema import input_positions
+from dice_widget.models.scoring import lightgbm_header
 
 _ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder", "CategoricalNB")
 

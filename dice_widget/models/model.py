@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import expit
 
-from dice_widget.data.pandas_frames import renumbered
-from dice_widget.data.table import Table
+from dice_widget.data.tables.base import Table
+from dice_widget.data.tables.pandas import renumbered
 from dice_widget.models.conditions import Conditions
 from dice_widget.models.outputs import (
     are_probabilities,
@@ -20,11 +20,11 @@ from dice_widget.models.outputs import (
     n_rows_of,
     outputs_of,
 )
+from dice_widget.models.pipelines import is_known, last_estimator, library_of
 from dice_widget.models.probe import Probe
 from dice_widget.models.schema import require_fitted, require_same_columns
 from dice_widget.models.scoring import Method, Scoring, scoring_of
 from dice_widget.models.snapshot import private_copy
-from dice_widget.models.wrappers import is_known, last_estimator, library_of
 
 Scale = Literal["response", "link"]
 
@@ -128,7 +128,7 @@ class Model:
         # From all over the table, as the first rows of a sorted one are much alike.
         rows = np.linspace(0, table.n_rows - 1, min(table.n_rows, _PROBE_ROWS)).round()
         few = table.take(rows.astype(np.intp))
-        with self._blaming_x():
+        with self._as_model_error():
             try:
                 return few, self.conditions.call(self.scoring.response, few.native())
             except Exception:
@@ -138,7 +138,7 @@ class Model:
 
     def _in_light_of(self, trial: Table, predicted: Any) -> tuple[Scoring, Any, np.ndarray]:
         """How to score the estimator after all, and its answer: as given, and as a matrix."""
-        with self._blaming_x():
+        with self._as_model_error():
             scoring = in_light_of(self.scoring, predicted, trial.n_rows)
             if scoring.response is not self.scoring.response:
                 predicted = self.conditions.call(scoring.response, trial.native())
@@ -161,7 +161,7 @@ class Model:
         return labels.shape[1] > 1 and bool(np.isin(labels, (0, 1)).all())
 
     @contextmanager
-    def _blaming_x(self) -> Iterator[None]:
+    def _as_model_error(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:

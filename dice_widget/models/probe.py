@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from dice_widget.data.pandas_frames import renumbered
-from dice_widget.data.table import Ints, Table
+from dice_widget.data.tables.base import Ints, Table
+from dice_widget.data.tables.pandas import renumbered
 
 #: Room for float32 arithmetic inside a model, which rounds differently in another batch.
 _BATCH_ROUNDING = 1e-4

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from dice_widget.data.table import Table
-from dice_widget.models.wrappers import (
+from dice_widget.data.tables.base import Table
+from dice_widget.models.pipelines import (
     booster_of,
     first_estimator,
     is_known,

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from dice_widget.models.wrappers import (
+from dice_widget.models.pipelines import (
     booster_of,
     last_estimator,
     library_of,

@@ -7,8 +7,8 @@ import pickle
 from types import FunctionType
 from typing import Any
 
+from dice_widget.models.pipelines import KNOWN_LIBRARIES, is_known, owner_of
 from dice_widget.models.quiet import ignoring
-from dice_widget.models.wrappers import KNOWN_LIBRARIES, is_known, owner_of
 
 _NUMERIC_LIBRARIES = ("builtins", "collections", "copyreg", "numpy", "pandas", "scipy", "_loss")
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dice_widget.analysis.effect import Effect
-from dice_widget.data.table import Ints
+from dice_widget.data.tables.base import Ints
 
 T = TypeVar("T")
 

@@ -7,14 +7,15 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 import pandas as pd
 
-from dice_widget.analysis.curves import Curves
+from dice_widget.analysis.core.curves import Curves
+from dice_widget.analysis.core.subject import LOGIT_CLIP
 from dice_widget.analysis.effect import Effect
-from dice_widget.analysis.subject import LOGIT_CLIP
-from dice_widget.analysis.wording import counted, percent, sample_words
+from dice_widget.analysis.text import counted, percent, sample_words
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.feature import number_text
-from dice_widget.data.grid import Grid
-from dice_widget.scene.feature import Scene
+from dice_widget.data.grids.grid import Grid
+from dice_widget.data.memory import remembered
+from dice_widget.scene.feature_tab.panes import Scene
 
 
 def scope_line(scene: Scene) -> str:
@@ -45,8 +46,13 @@ def _clipped(effect: Effect) -> str:
     if curves.scale != "link" or effect.subject.model.has_raw_score:
         return ""
     limit = -np.log(LOGIT_CLIP)
-    share = curves.remember("clipped", lambda: float(np.mean(np.abs(curves.ice) > limit - 0.01)))
+    share = _share_beyond(curves, limit - 0.01)
     return f"{percent(share)} of log-odds are clipped at ±{limit:.1f}" if share else ""
+
+
+@remembered
+def _share_beyond(curves: Curves, limit: float) -> float:
+    return float(np.mean(np.abs(curves.ice) > limit))
 
 
 def selection_words(dataset: Dataset, selection: list[int]) -> str:

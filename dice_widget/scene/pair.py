@@ -12,16 +12,16 @@ from matplotlib.colors import to_hex
 from PIL import Image
 
 from dice_widget.analysis.joint import Joint
-from dice_widget.analysis.wording import percent, sample_words
+from dice_widget.analysis.text import percent, sample_words
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.feature import number_text
-from dice_widget.data.table import Floats
-from dice_widget.scene.cloud import widened
+from dice_widget.data.tables.base import Floats
+from dice_widget.scene.drawing.palette import GREY, Ink
+from dice_widget.scene.drawing.primitives import Key, Pane, Path, Picture
+from dice_widget.scene.drawing.ticks import shortened
+from dice_widget.scene.drawing.x_axis import XAxis
+from dice_widget.scene.feature_tab.cloud import widened
 from dice_widget.scene.notes import about
-from dice_widget.scene.palette import GREY, Ink
-from dice_widget.scene.shapes import Key, Pane, Path, Picture
-from dice_widget.scene.ticks import shortened
-from dice_widget.scene.track import Track
 
 DOTS = ("few rows", "some rows", "many rows")
 
@@ -49,7 +49,7 @@ def pair_scene(
     judged: bool = True,
     model: Hashable = None,
 ) -> PairScene:
-    across, up = (Track(grid, with_missing=False) for grid in joint.axes)
+    across, up = (XAxis(grid, with_missing=False) for grid in joint.axes)
     reach = np.abs(joint.interaction).max()
     low, high = widened(joint.pdp.min(), joint.pdp.max(), 1e-8 * np.abs(joint.pdp).max())
     if interaction:
@@ -77,10 +77,10 @@ def pair_scene(
     )
 
 
-def _heat_map(shares: Floats, across: Track, up: Track, colors: np.ndarray) -> Image.Image:
-    def cells(track: Track, pixels: int) -> np.ndarray:
-        centres = track.low + (np.arange(pixels) + 0.5) / pixels * (track.high - track.low)
-        return np.searchsorted(track.edges[1:-1], centres)
+def _heat_map(shares: Floats, across: XAxis, up: XAxis, colors: np.ndarray) -> Image.Image:
+    def cells(x_axis: XAxis, pixels: int) -> np.ndarray:
+        centres = x_axis.low + (np.arange(pixels) + 0.5) / pixels * (x_axis.high - x_axis.low)
+        return np.searchsorted(x_axis.edges[1:-1], centres)
 
     levels = (shares.T * 255).round().clip(0, 255).astype(np.uint8)
     image = Image.fromarray(levels.take(cells(across, _WIDTH), axis=1)[cells(up, _HEIGHT)[::-1]])
@@ -88,9 +88,9 @@ def _heat_map(shares: Floats, across: Track, up: Track, colors: np.ndarray) -> I
     return image
 
 
-def _dots(dataset: Dataset, across: Track, up: Track) -> dict[str, Path]:
+def _dots(dataset: Dataset, across: XAxis, up: XAxis) -> dict[str, Path]:
     # Not `Joint.density`, which piles the rows beyond the axes onto the cells at the edge.
-    own = np.array([track.own_x(dataset.rows) for track in (across, up)])
+    own = np.array([x_axis.own_x(dataset.rows) for x_axis in (across, up)])
     shown = np.isfinite(own).all(axis=0)
     edges = [across.edges, up.edges]
     density = np.histogramdd(own[:, shown].T, edges, weights=dataset.weights[shown])[0]
@@ -99,7 +99,7 @@ def _dots(dataset: Dataset, across: Track, up: Track) -> dict[str, Path]:
         return {}
     shares = density[columns, rows]
     sizes = np.digitize(shares / np.median(shares), [0.75, 2.5])
-    x, y = ((track.edges[:-1] + track.edges[1:]) / 2 for track in (across, up))
+    x, y = ((x_axis.edges[:-1] + x_axis.edges[1:]) / 2 for x_axis in (across, up))
     return {
         name: Path.of_dots(x[columns[sizes == size]], y[rows[sizes == size]], across.half / 100)
         for size, name in enumerate(DOTS)

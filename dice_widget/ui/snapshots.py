@@ -13,13 +13,14 @@ from pathlib import Path
 from IPython import get_ipython
 from matplotlib.figure import Figure
 
-from dice_widget.analysis.wording import sample_words
+from dice_widget.analysis.text import sample_words
 from dice_widget.export.figure import figure_of, rendered
 from dice_widget.export.report import report_html
 from dice_widget.export.saving import checked_target, write_whole
-from dice_widget.export.tabs import overview_figure, pair_figure
-from dice_widget.scene.feature import Scene
-from dice_widget.ui.scenes import (
+from dice_widget.export.tab_figures import overview_figure, pair_figure
+from dice_widget.scene.feature_tab.panes import Scene
+from dice_widget.ui.compute.controller import Controller
+from dice_widget.ui.compute.scenes import (
     cards_of,
     current_pair,
     feature_scene,
@@ -28,15 +29,14 @@ from dice_widget.ui.scenes import (
     quantity,
     ranked_features,
 )
-from dice_widget.ui.settings import EFFECT_OPTIONS
-from dice_widget.ui.state import State
+from dice_widget.ui.traits import EFFECT_OPTIONS
 
 _PICTURE_DPI = 100
 #: How long a cell holds back the live widget for the sake of a finished picture.
 _PATIENCE_SECONDS = 0.8
 
 
-def cell_picture(state: State) -> dict[str, str]:
+def cell_picture(state: Controller) -> dict[str, str]:
     """The PNG for the cell's output, by MIME type."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     is_watched, results = not _is_batch_run(), state.results
@@ -54,7 +54,7 @@ def cell_picture(state: State) -> dict[str, str]:
     return {"image/png": base64.b64encode(png).decode()}
 
 
-def _open_tab(state: State) -> Figure | None:
+def _open_tab(state: Controller) -> Figure | None:
     """What the open tab shows so far."""
     if state.settings.tab == "overview":
         page = overview_page(state)
@@ -74,7 +74,7 @@ def _is_batch_run() -> bool:
     return not kernel.get_parent().get("content", {}).get("allow_stdin", True)
 
 
-def save(state: State, path: str | os.PathLike[str]) -> Path:
+def save(state: Controller, path: str | os.PathLike[str]) -> Path:
     target, kind = checked_target(path)
     write_whole(
         target, _report(state).encode() if kind == "html" else rendered(_figure(state), kind)
@@ -82,7 +82,7 @@ def save(state: State, path: str | os.PathLike[str]) -> Path:
     return target
 
 
-def _figure(state: State) -> Figure:
+def _figure(state: Controller) -> Figure:
     if state.settings.tab == "feature":
         return figure_of(_finished_scenes(state))
     if state.is_cancelled:
@@ -95,7 +95,7 @@ def _figure(state: State) -> Figure:
     return figure
 
 
-def _report(state: State) -> str:
+def _report(state: Controller) -> str:
     scenes = _finished_scenes(state)
     with state.lock:
         overview = state.overview()
@@ -104,7 +104,7 @@ def _report(state: State) -> str:
     return report_html(scenes, cards_of(state, ranked_features(state, "")), _settings(state))
 
 
-def _finished_scenes(state: State) -> dict[Hashable, Scene]:
+def _finished_scenes(state: Controller) -> dict[Hashable, Scene]:
     effects = state.finished_effects()
     with state.lock:
         return {
@@ -112,7 +112,7 @@ def _finished_scenes(state: State) -> dict[Hashable, Scene]:
         }
 
 
-def _settings(state: State) -> dict[str, object]:
+def _settings(state: Controller) -> dict[str, object]:
     settings = state.settings
     names = ("feature", *EFFECT_OPTIONS, "centered", "color_by", "between", "focus")
     listed = {name: value for name in names if (value := getattr(settings, name)) is not None}

@@ -16,15 +16,15 @@ import numpy as np
 
 from dice_widget.analysis.effect import Effect
 from dice_widget.explainer import DiceExplainer
-from dice_widget.scene.markup import NO_MATH
-from dice_widget.ui.screen import Screen
-from dice_widget.ui.settings import TRAITS, Settings
+from dice_widget.scene.html import NO_MATH
 from dice_widget.ui.snapshots import cell_picture, save
+from dice_widget.ui.traits import TRAITS, Traits
+from dice_widget.ui.views.screen import Screen
 
 _EXPLAINER_OPTIONS = tuple(signature(DiceExplainer).parameters)[2:]
 
 
-class DiceWidget(Settings, ipywidgets.VBox):
+class DiceWidget(Traits, ipywidgets.VBox):
     """Can this partial dependence plot be trusted, where, and if not, why?
 
     Parameters
@@ -87,7 +87,7 @@ class DiceWidget(Settings, ipywidgets.VBox):
         self._open_screen().state.cancel()
 
     def refresh(self) -> None:
-        """Read the models and X again. Settings that no longer fit go back to their defaults."""
+        """Read the models and X again. Traits that no longer fit go back to their defaults."""
         state = self._open_screen().state
         with state.lock:
             before = {explainer: explainer.subject for explainer in self.explainers.values()}

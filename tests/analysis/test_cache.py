@@ -4,7 +4,7 @@ import weakref
 import pytest
 
 from dice_widget import DiceExplainer
-from dice_widget.analysis import cache
+from dice_widget.analysis.core import cache
 from tests.analysis import truths
 from tests.analysis.truths import Counting, uniform
 

@@ -5,17 +5,19 @@ import pandas as pd
 import pytest
 
 from dice_widget import DiceExplainer
-from dice_widget.analysis.runs import best_runs
+from dice_widget.analysis.stats.intervals import best_intervals
 from tests.analysis import truths
 from tests.analysis.truths import each_seed, explained, uniform
 
 
 @each_seed
-def test_best_runs_beat_every_other_choice(seed):
+def test_best_intervals_beat_every_other_choice(seed):
     choices = np.array(list(product([0, 1], repeat=9)))
     n_runs = (np.diff(choices, prepend=0) == 1).sum(axis=1)
     for scores in np.random.default_rng(seed).normal(size=(50, 9)):
-        found = sum(scores[first : last + 1].sum() - 0.7 for first, last in best_runs(scores, 0.7))
+        found = sum(
+            scores[first : last + 1].sum() - 0.7 for first, last in best_intervals(scores, 0.7)
+        )
         assert found == pytest.approx((choices @ scores - 0.7 * n_runs).max())
 
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 from dice_widget import DiceExplainer
-from dice_widget.analysis.wording import percent
+from dice_widget.analysis.text import percent
 from tests.analysis import truths
 from tests.analysis.truths import REFERENCE, explained, reference, uniform
 

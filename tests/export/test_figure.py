@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from dice_widget import DiceExplainer, DiceWidget
 from dice_widget.export.figure import rendered
-from dice_widget.export.tabs import pair_figure
+from dice_widget.export.tab_figures import pair_figure
 from dice_widget.scene.pair import pair_scene
 from tests.ui.probes import criss_cross, table
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dice_widget.kernels import fast
+from dice_widget.kernels import fast_path
 from dice_widget.kernels.trees import kernel
 
 
@@ -14,4 +14,4 @@ def either_form(request, monkeypatch):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Blocks of 50 rows, for a table of four numbers."""
-    monkeypatch.setattr(fast, "BLOCK_BYTES", 50 * 4 * 8)
+    monkeypatch.setattr(fast_path, "BLOCK_BYTES", 50 * 4 * 8)

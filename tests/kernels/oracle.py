@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from dice_widget.data.intake import copy_table
-from dice_widget.data.table import Sweep
+from dice_widget.data.tables.base import Sweep
+from dice_widget.data.tables.convert import copy_table
 from dice_widget.kernels.engine import Engine
+from dice_widget.models.libraries import read
 from dice_widget.models.model import Model
-from dice_widget.models.readers import read
-from dice_widget.models.wrappers import last_estimator
+from dice_widget.models.pipelines import last_estimator
 
 LEVELS = ["oak", "ash", "elm", "fir", "yew", "box"]
 

@@ -13,9 +13,9 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from dice_widget.data.intake import copy_table
+from dice_widget.data.tables.convert import copy_table
 from dice_widget.kernels.progress import Cancelled, watching
-from dice_widget.models.readers import sklearn_trees
+from dice_widget.models.libraries import sklearn_trees
 from tests.kernels.oracle import (
     assert_matches_predict,
     engine_for,

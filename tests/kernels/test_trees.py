@@ -9,9 +9,9 @@ from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.linear_model import Ridge
 
-from dice_widget.data.intake import copy_table
-from dice_widget.data.table import Swap, Sweep
-from dice_widget.kernels import fast
+from dice_widget.data.tables.base import Swap, Sweep
+from dice_widget.data.tables.convert import copy_table
+from dice_widget.kernels import fast_path
 from dice_widget.kernels.trees import bits
 from tests.kernels.oracle import (
     LEVELS,
@@ -87,7 +87,7 @@ def test_another_table_between_two_calls_on_the_own_one():
 
 @pytest.mark.usefixtures("small_blocks")
 def test_many_blocks_of_which_only_some_are_kept(monkeypatch):
-    monkeypatch.setattr(fast, "KEPT_BYTES", 8_000)
+    monkeypatch.setattr(fast_path, "KEPT_BYTES", 8_000)
     X, y = numbers(3, missing=True)
     model = RandomForestRegressor(3, max_depth=4, random_state=0).fit(X, y)
     assert_matches_predict(model, X, {column: [1.0, np.nan, -0.5, 0.1] for column in range(4)})

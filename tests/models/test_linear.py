@@ -5,7 +5,7 @@ from sklearn import linear_model
 from sklearn.base import ClassifierMixin
 from sklearn.utils import all_estimators
 
-from dice_widget.models.linear import TYPES
+from dice_widget.models.libraries.sklearn.linear_models import TYPES
 from tests.kernels.oracle import assert_matches_predict, numbers, target
 
 pytestmark = pytest.mark.filterwarnings(

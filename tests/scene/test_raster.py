@@ -4,26 +4,26 @@ import pytest
 from PIL import ImageColor
 
 from dice_widget import DiceExplainer
-from dice_widget.scene.cloud import Cloud
-from dice_widget.scene.coloring import coloring
-from dice_widget.scene.raster import Canvas
-from dice_widget.scene.track import Track
+from dice_widget.scene.drawing.raster import Canvas
+from dice_widget.scene.drawing.x_axis import XAxis
+from dice_widget.scene.feature_tab.cloud import Cloud
+from dice_widget.scene.feature_tab.coloring import coloring
 from tests.ui.probes import criss_cross, table
 
 
 def cloud_of(model, X, feature, **options):
     effect = DiceExplainer(model, X).effect(feature)
-    return Cloud(effect, Track(effect.curves.grid), **options)
+    return Cloud(effect, XAxis(effect.curves.grid), **options)
 
 
 def test_counts_equal_a_plain_loop_over_curves_and_columns():
     cloud = cloud_of(lambda X: np.sin(5 * X["x1"]) * X["x2"], table(40), "x1")
-    (low, high), track = cloud.extent, cloud.track
-    counts = Canvas(track, low, high, 150, 60).count(np.array_split(cloud.effect.ice, 3))
+    (low, high), x_axis = cloud.extent, cloud.x_axis
+    counts = Canvas(x_axis, low, high, 150, 60).count(np.array_split(cloud.effect.ice, 3))
 
     expected = np.zeros((150, 60), dtype=int)
     for curve in cloud.effect.ice:
-        heights = np.interp(np.linspace(track.low, track.high, 151), track.x, curve)
+        heights = np.interp(np.linspace(x_axis.low, x_axis.high, 151), x_axis.x, curve)
         rows = ((high - heights) / (high - low) * 57).round().astype(int)
         for column in range(150):
             top, bottom = sorted(rows[column : column + 2])
@@ -45,7 +45,7 @@ def test_one_stray_curve_among_thousands_stays_visible():
 def test_levels_are_flat_dashes_with_gaps_between():
     X = pd.DataFrame({"kind": list("abc") * 4})
     cloud = cloud_of(lambda X: X["kind"].map({"a": 0, "b": 2, "c": 1}), X, "kind")
-    counts = Canvas(cloud.track, 0, 2, 30, 23).count([cloud.effect.ice])
+    counts = Canvas(cloud.x_axis, 0, 2, 30, 23).count([cloud.effect.ice])
     assert [np.flatnonzero(counts[column]).tolist() for column in (5, 10, 15, 25)] == [
         [20, 21], [], [0, 1], [10, 11],
     ]  # fmt: skip
@@ -65,8 +65,8 @@ def test_each_group_has_its_colour_where_its_curves_run():
 def test_a_click_finds_the_curve_under_it(centered):
     cloud = cloud_of(lambda X: X["x1"] * X["x2"], table(50), "x1", centered=centered)
     y = cloud.shown(cloud.effect.ice)[17, 40]
-    assert cloud.nearest(cloud.track.x[40], y, 0.1) == 17
-    assert cloud.nearest(cloud.track.x[40], 99, 0.1) is None
+    assert cloud.nearest(cloud.x_axis.x[40], y, 0.1) == 17
+    assert cloud.nearest(cloud.x_axis.x[40], 99, 0.1) is None
 
 
 def test_a_box_takes_the_curves_that_cross_it_even_between_grid_points():

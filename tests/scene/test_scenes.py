@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from dice_widget import DiceExplainer
-from dice_widget.scene.coloring import coloring
-from dice_widget.scene.feature import Look, Scene
+from dice_widget.scene.feature_tab.coloring import coloring
+from dice_widget.scene.feature_tab.panes import Look, Scene
 from dice_widget.scene.pair import pair_scene
 from tests.ui.probes import criss_cross, table
 

@@ -7,7 +7,7 @@ import threading
 import numpy as np
 import pandas as pd
 
-from dice_widget.ui.pane import EXTENT
+from dice_widget.ui.views.pane import EXTENT
 
 
 def table(n_rows=400, seed=0):

@@ -11,7 +11,7 @@ import sklearn
 from sklearn.linear_model import LinearRegression
 
 from dice_widget import DiceExplainer, DiceWidget, ModelError
-from dice_widget.ui import results
+from dice_widget.ui.compute import jobs
 from tests.ui.probes import (
     Watched,
     button,
@@ -30,8 +30,8 @@ X = table()
 @pytest.fixture
 def eager(monkeypatch):
     """Report and preview after every batch, however quick."""
-    monkeypatch.setattr(results, "_FIRST_PREVIEW_SECONDS", 0)
-    monkeypatch.setattr(results, "_PROGRESS_SECONDS", 0)
+    monkeypatch.setattr(jobs, "_FIRST_PREVIEW_SECONDS", 0)
+    monkeypatch.setattr(jobs, "_PROGRESS_SECONDS", 0)
 
 
 def worker_threads():

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from dice_widget.models.ensemble import Trees
+from dice_widget.models.forms.ensemble import Trees
 
 WORD_BITS = 64
 ALL_BITS = np.uint64(2**WORD_BITS - 1)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dice_widget.kernels.trees.points import PointSets
-from dice_widget.models.ensemble import Ensemble
+from dice_widget.models.forms.ensemble import Ensemble
 
 _PAIRS = 2**13  # at the roots; they multiply on the way down, and should stay in cache
 _LEVELS_PER_PASS = 3  # taking out the finished pairs costs as much as a level, so do it seldom

@@ -11,7 +11,7 @@ from dice_widget.kernels.trees.bits import (
     right_bits,
     transpose_bytes,
 )
-from dice_widget.models.ensemble import Trees
+from dice_widget.models.forms.ensemble import Trees
 
 _GROUP = 8  # leaves whose bits for one row make a byte
 _CHUNK_WORDS = 2**12  # per plane, so that a chunk of groups stays in cache

@@ -11,7 +11,7 @@ from dice_widget.kernels.trees.bits import (
     right_bits,
     unpack,
 )
-from dice_widget.models.ensemble import Trees
+from dice_widget.models.forms.ensemble import Trees
 
 _CHUNK_CELLS = 2**22
 

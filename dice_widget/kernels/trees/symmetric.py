@@ -4,7 +4,7 @@ import numpy as np
 
 from dice_widget.kernels.trees.masks import Tests, row_bytes
 from dice_widget.kernels.trees.points import PointSets
-from dice_widget.models.ensemble import Ensemble, Trees
+from dice_widget.models.forms.ensemble import Ensemble, Trees
 
 MAX_DEPTH = 8  # so that a leaf's number fits a byte
 _NO_SPLIT = -1

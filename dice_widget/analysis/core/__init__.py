@@ -1,0 +1,1 @@
+"""The model and table under study, and the curves made from them."""

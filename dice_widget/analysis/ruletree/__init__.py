@@ -1,0 +1,1 @@
+"""A small decision tree whose splits can be read as rules."""

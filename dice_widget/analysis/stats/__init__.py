@@ -1,0 +1,1 @@
+"""Statistics of one feature's curves, one to a file."""

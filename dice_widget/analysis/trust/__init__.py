@@ -1,0 +1,1 @@
+"""Whether a PDP can be trusted, where not, and because of which features."""

@@ -1,0 +1,1 @@
+"""The values that a feature is set to."""

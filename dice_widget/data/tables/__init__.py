@@ -1,0 +1,1 @@
+"""One class for each table library, behind the interface in `base`."""

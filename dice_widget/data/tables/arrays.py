@@ -1,0 +1,140 @@
+"""Tables that are no data frames: numpy arrays, lists of rows and sparse matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from dice_widget.data.tables.base import NO_ROWS, Ints, Swap, Table, numbers_vary
+
+
+def _default_labels(count: int) -> tuple[str, ...]:
+    return tuple(f"x{position}" for position in range(count))
+
+
+class ArrayTable(Table):
+    def __init__(self, array: np.ndarray, labels: tuple[Any, ...] = ()) -> None:
+        self.array = array
+        self.n_rows = len(array)
+        self.labels = labels or _default_labels(array.shape[1])
+
+    @property
+    def bytes_per_row(self) -> int:
+        return self.array[:1].nbytes
+
+    def _cells(self, array: np.ndarray, position: int) -> np.ndarray:
+        return array[:, position]
+
+    def _gather(self, rows: Ints, swaps: Sequence[Swap]) -> np.ndarray:
+        array = self.array.take(rows, axis=0)
+        for donor, columns, donor_rows in swaps:
+            for position in columns:
+                donated = self._cells(cast(ArrayTable, donor).array, position)
+                self._cells(array, position)[:] = donated[donor_rows]
+        return array
+
+    def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
+        return self._gather(rows, swaps)
+
+    def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Table:
+        return type(self)(self._gather(rows, swaps), self.labels)
+
+    def column(self, position: int) -> pd.Series:
+        cells = self._cells(self.array, position)
+        if cells.ndim > 1 or cells.dtype.kind in "OSTU":
+            return pd.Series(cells.tolist(), dtype=object)
+        return pd.Series(cells.astype(cells.dtype.newbyteorder("=")), copy=False)
+
+    def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
+        array = self.array[:1].repeat(len(values) + len(copied), axis=0)
+        cells = self._cells(array, position)
+        cells[: len(values)] = values
+        cells[len(values) :] = self._cells(self.array, position)[copied]
+        return type(self)(array, self.labels)
+
+    def constant_columns(self) -> set[int]:
+        if self.array.dtype.kind not in "biuf":
+            return super().constant_columns()
+        return set(np.flatnonzero(~numbers_vary(self.array)).tolist())
+
+
+class RecordTable(ArrayTable):
+    """A structured array, whose fields are the columns."""
+
+    named = True
+
+    def _cells(self, array: np.ndarray, position: int) -> np.ndarray:
+        return array[cast(str, self.labels[position])]
+
+
+class ListTable(ArrayTable):
+    """A list of rows, held as objects so that each cell keeps its Python type."""
+
+    @property
+    def bytes_per_row(self) -> int:
+        return 2 * super().bytes_per_row + 64
+
+    def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
+        return self._gather(rows, swaps).tolist()
+
+
+class SparseTable(Table):
+    def __init__(self, matrix: Any, container: type, labels: tuple[Any, ...] = ()) -> None:
+        self.matrix = sparse.csr_array(matrix)
+        self.container = container
+        self.n_rows = matrix.shape[0]
+        self.labels = labels or _default_labels(matrix.shape[1])
+
+    @property
+    def bytes_per_row(self) -> int:
+        # A swap goes through coordinate form, which holds each entry three times.
+        return 48 * (self.matrix.nnz // max(self.n_rows, 1) + 2)
+
+    @cached_property
+    def _by_column(self) -> Any:
+        return self.matrix.tocsc()
+
+    def _gather(self, rows: Ints, swaps: Sequence[Swap]) -> Any:
+        matrix = self.matrix[rows]
+        for donor, columns, donor_rows in swaps:
+            cells = cast(SparseTable, donor).matrix[:, list(columns)][donor_rows]
+            matrix = _with_columns(matrix, columns, cells)
+        return matrix
+
+    def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
+        return self.container(self._gather(rows, swaps))
+
+    def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Table:
+        return SparseTable(self._gather(rows, swaps), self.container, self.labels)
+
+    def column(self, position: int) -> pd.Series:
+        return pd.Series(self._by_column[:, [position]].toarray().ravel())
+
+    def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
+        own = self.matrix[copied][:, [position]].toarray().ravel()
+        cells = np.append(np.asarray(values, dtype=own.dtype), own)
+        first_row = self.matrix[np.zeros(len(cells), dtype=np.intp)]
+        matrix = _with_columns(first_row, (position,), sparse.coo_array(cells[:, None]))
+        return SparseTable(matrix, self.container, self.labels)
+
+    def constant_columns(self) -> set[int]:
+        lowest, highest = self._by_column.min(axis=0), self._by_column.max(axis=0)
+        missing = self._by_column.copy()
+        missing.data = np.isnan(missing.data)
+        all_missing = missing.sum(axis=0) == self.n_rows
+        return set(np.flatnonzero((lowest.toarray() == highest.toarray()) | all_missing).tolist())
+
+
+def _with_columns(matrix: Any, columns: tuple[int, ...], cells: Any) -> Any:
+    """Replace whole columns. Stored zeros stay stored: XGBoost tells them from absent ones."""
+    old, new = matrix.tocoo(), cells.tocoo()
+    kept = ~np.isin(old.col, columns)
+    data = np.concatenate([old.data[kept], new.data])
+    row = np.concatenate([old.row[kept], new.row]).astype(np.int32)
+    col = np.concatenate([old.col[kept], np.array(columns)[new.col]]).astype(np.int32)
+    return sparse.csr_array((data, (row, col)), shape=matrix.shape)

@@ -1,0 +1,79 @@
+"""pandas frames, which add an index, labels of any type and dtypes that narwhals does not name."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from dice_widget.data.labels import plain_label
+from dice_widget.data.tables.base import NO_ROWS, Ints, Swap, Table
+
+
+class PandasTable(Table):
+    """Each row that is built keeps its label, so the index of a stack of rows has repeats."""
+
+    named = True
+
+    def __init__(self, frame: pd.DataFrame, labels: tuple[Any, ...] = ()) -> None:
+        self.frame = frame
+        self.n_rows = len(frame)
+        self.labels = labels or tuple(map(plain_label, frame.columns))
+
+    @property
+    def bytes_per_row(self) -> int:
+        return 8 * (len(self.labels) + 1)
+
+    @property
+    def index(self) -> pd.Index:
+        return self.frame.index
+
+    def _series(self, position: int) -> pd.Series:
+        return self.frame.iloc[:, position]
+
+    def _gather(self, rows: Ints, swaps: Sequence[Swap]) -> pd.DataFrame:
+        frame = self.frame.take(rows)
+        for donor, columns, donor_rows in swaps:
+            for position in columns:
+                donated = cast(PandasTable, donor)._series(position)
+                _replace(frame, position, donated.array.take(donor_rows), donated.dtype)
+        return frame
+
+    def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
+        frame = self._gather(rows, swaps)
+        # Taking every row in order gives a view.
+        return frame.copy() if len(rows) == self.n_rows else frame
+
+    def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Table:
+        return PandasTable(self._gather(rows, swaps), self.labels)
+
+    def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
+        own = self._series(position)
+        cells = pd.Series(values, dtype=own.dtype)
+        if len(copied):
+            cells = pd.concat([cells, own.iloc[copied]], ignore_index=True)
+        frame = self.frame.take(np.zeros(len(cells), dtype=np.intp))
+        _replace(frame, position, cells.array, own.dtype)
+        return PandasTable(frame, self.labels)
+
+    def column(self, position: int) -> pd.Series:
+        column = self._series(position)
+        if isinstance(column.dtype, pd.SparseDtype):
+            return column.sparse.to_dense()
+        if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind not in "iuf":
+            return column.array.__arrow_array__().to_pandas()
+        return column
+
+
+def renumbered(X: Any) -> Any:
+    """A table from `Table.build`, with its rows labelled 0, 1, 2 and so on if they have labels."""
+    if isinstance(X, pd.DataFrame):
+        X.index = pd.RangeIndex(len(X))
+    return X
+
+
+def _replace(frame: pd.DataFrame, position: int, cells: Any, dtype: Any) -> None:
+    # Given bare objects, pandas would guess a new dtype for them.
+    frame.isetitem(position, pd.Series(cells, index=frame.index, dtype=dtype, copy=False))

@@ -1,0 +1,155 @@
+"""One pane on one matplotlib Axes."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from matplotlib import font_manager, rcParams
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path as Outline
+from matplotlib.transforms import offset_copy
+
+from dice_widget.scene.drawing.palette import INKS, TEXT, Ink
+from dice_widget.scene.drawing.primitives import Key, Pane, Path
+from dice_widget.scene.drawing.ticks import text_width
+
+_POINTS_PER_PIXEL = 0.75
+_LETTERS_PER_INCH = 16
+_LINE_POINTS = 12
+_LEGEND_STYLE: dict[str, Any] = {
+    "frameon": False,
+    "fontsize": 8,
+    "borderpad": 0,
+    "borderaxespad": 0,
+    "columnspacing": 1.2,
+    "handlelength": 1.3,
+    "handletextpad": 0.5,
+}
+#: matplotlib's own fonts have no East Asian letters. These come with Linux, macOS and Windows.
+_EAST_ASIAN = (
+    "Noto Sans CJK JP",
+    "Hiragino Sans",
+    "Arial Unicode MS",
+    "Yu Gothic",
+    "Microsoft YaHei",
+)
+
+
+@cache
+def _east_asian_fonts() -> list[str]:
+    installed = set(font_manager.get_font_names())
+    return [name for name in _EAST_ASIAN if name in installed][:1]
+
+
+def lettering() -> dict[str, Any]:
+    """Text properties under which a user's names appear as typed."""
+    family = [*rcParams["font.family"], *_east_asian_fonts()]
+    return {"parse_math": False, "usetex": False, "family": family}
+
+
+def draw_pane(ax: Axes, pane: Pane, *, with_x_labels: bool) -> None:
+    if pane.picture:
+        image = np.asarray(pane.picture.render().convert("RGBA"))
+        ax.imshow(image, extent=(*pane.picture.x, *pane.picture.y), aspect="auto", zorder=1)
+    draw_paths(ax, pane.paths)
+    x, y = pane.x, pane.y
+    slant: dict[str, Any] = {"rotation": x.slant, "ha": "right", "rotation_mode": "anchor"}
+    slant = slant | {"va": "center"} if x.slant == 90 else slant if x.slant else {}
+    ax.set_xticks(x.ticks, x.labels, size=8.5, **slant, **lettering())
+    ax.set_yticks(y.ticks, y.labels, size=8.5, **lettering())
+    ax.set(xlim=(x.low, x.high), ylim=(y.low, y.high), axisbelow=True)
+    ax.set_xlabel(x.title * with_x_labels, size=9.5, **lettering())
+    ax.set_ylabel(y.title, size=9, **lettering())
+    ax.tick_params(length=0, labelbottom=with_x_labels)
+    ax.grid(alpha=0.25, linewidth=0.6)
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    _caption(ax, pane)
+
+
+def draw_paths(ax: Axes, paths: dict[str, Path]) -> None:
+    for name, ink in INKS.items():
+        if name in paths:
+            _draw_path(ax, paths[name], ink, name)
+
+
+def legend_lines(pane: Pane, inches: float) -> list[list[Key]]:
+    """The legend, wrapped to a width. A heading starts a new line."""
+    lines: list[list[Key]] = []
+    used = np.inf
+    for key in pane.legend:
+        letters = text_width(key.label) + 5
+        if key.ink is None or used + letters > inches * _LETTERS_PER_INCH:
+            lines.append([])
+            used = 0
+        lines[-1].append(key)
+        used += letters
+    return lines
+
+
+def _caption(ax: Axes, pane: Pane) -> None:
+    lines = legend_lines(pane, ax.bbox.width / ax.figure.dpi)
+    for level, keys in enumerate(reversed(lines)):
+        above = offset_copy(
+            ax.transAxes, ax.get_figure(root=True), y=3 + level * _LINE_POINTS, units="points"
+        )
+        legend = Legend(
+            ax,
+            [_handle(key.ink) for key in keys],
+            [key.label for key in keys],
+            ncols=len(keys),
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            bbox_transform=above,
+            **_LEGEND_STYLE,
+        )
+        for label in legend.get_texts():
+            label.set(**lettering())
+        ax.add_artist(legend).set_clip_on(False)
+    pad = 5 + len(lines) * _LINE_POINTS
+    ax.set_title(pane.title, loc="left", y=1, pad=pad, size=9.5, weight="bold", **lettering())
+
+
+def _color(ink: Ink) -> Any:
+    return rcParams["text.color"] if ink.color == TEXT else ink.color
+
+
+def _stroke(ink: Ink) -> dict[str, Any]:
+    return {"linewidth": ink.width * _POINTS_PER_PIXEL, "linestyle": "--" if ink.dashed else "-"}
+
+
+def _area(ink: Ink) -> dict[str, Any]:
+    return {"facecolor": to_rgba(_color(ink), ink.fill), "edgecolor": _color(ink), **_stroke(ink)}
+
+
+def _handle(ink: Ink | None) -> Artist:
+    if ink is None:
+        return Patch(visible=False)
+    if ink.is_dot:
+        return Line2D([], [], color=ink.color, linestyle="", marker=".")
+    return Patch(**_area(ink)) if ink.fill else Line2D([], [], color=_color(ink), **_stroke(ink))
+
+
+def _draw_path(ax: Axes, path: Path, ink: Ink, name: str) -> None:
+    if not ink.fill:
+        # Snapping to pixels would shrink the strokes that stand for dots to nothing.
+        ax.plot(
+            *path,
+            snap=False,
+            color=_color(ink),
+            solid_capstyle="round",
+            gid=name,
+            zorder=2,
+            **_stroke(ink),
+        )
+        return
+    drawn = np.isfinite(path.y)
+    codes = np.where(np.append(False, drawn[:-1]), Outline.LINETO, Outline.MOVETO)
+    outline = Outline(np.column_stack(path)[drawn], codes[drawn])
+    ax.add_artist(PathPatch(outline, gid=name, zorder=2, **_area(ink)))

@@ -1,0 +1,181 @@
+"""Join the grid's side and the rows' side of the tree kernel, in the form that suits the trees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from dice_widget.kernels.protocol import Plan
+from dice_widget.kernels.trees.bits import WORD_BITS
+from dice_widget.kernels.trees.frontier import Frontier
+from dice_widget.kernels.trees.masks import LeafSum, Tests
+from dice_widget.kernels.trees.points import PointSets, point_sets
+from dice_widget.kernels.trees.symmetric import MAX_DEPTH, SymmetricSum
+from dice_widget.models.forms.ensemble import Ensemble, Trees
+from dice_widget.models.forms.reading import TreeReading
+
+#: Masks cost in proportion to a tree's size, the frontier to its depth. They meet about here.
+MAX_MASK_NODES_PER_TREE = 1_000
+_BLOCK_BYTES = 48 << 20
+_MASK_BLOCK_ROWS = 12_288
+_FRONTIER_BLOCK_ROWS = 2_048
+_FRONTIER_BLOCK_PAIRS = 2**18  # of a row and a tree; a cancel waits for the block under way
+# Rough costs, which only have to tell when predict is much quicker.
+_FRONTIER_STEP_NS = 20.0
+_FRONTIER_NODE_NS, _MASK_NODE_NS = 40.0, 300.0  # to plan a sweep
+_UNNOTICED_NS = 1e7
+
+
+@dataclass(eq=False)
+class Rows:
+    """A block of rows, and what has been worked out for it that no sweep changes."""
+
+    n_rows: int
+    values: dict[Trees, np.ndarray]  # (the trees' columns, rows)
+    answers: dict[Tests, np.ndarray] = field(default_factory=dict)
+    totals: dict[Ensemble, np.ndarray] = field(default_factory=dict)
+
+
+class TreeKernel:
+    name = "trees"
+
+    def __init__(self, reading: TreeReading) -> None:
+        self._reading = reading
+        # The classes of a forest share their trees; those of a booster do not.
+        self._forests = list(dict.fromkeys(ensemble.trees for ensemble in reading.ensembles))
+        self._tests = {
+            trees: Tests(trees)
+            for trees in self._forests
+            if trees.n_nodes <= MAX_MASK_NODES_PER_TREE * trees.n_trees
+        }
+        self._masked = {
+            ensemble: _Masked(ensemble, self._tests[ensemble.trees])
+            for ensemble in reading.ensembles
+            if ensemble.trees in self._tests
+        }
+        self.n_scores = len(reading.ensembles)
+        self.block_rows = min(map(self._most_rows, self._forests))
+
+    def prepare(self, matrix: Any) -> Rows:
+        split_values = partial(self._reading.split_values, matrix)
+        return Rows(
+            matrix.shape[0], {trees: split_values(trees.columns) for trees in self._forests}
+        )
+
+    def kept_bytes(self, matrix: Any) -> int:
+        return matrix.shape[0] * self._row_bytes
+
+    def plan(self, score: int, points: Any, varied: np.ndarray, *, kept: bool) -> Plan:
+        ensemble = self._reading.ensembles[score]
+        used = np.flatnonzero(np.isin(ensemble.trees.columns, varied))
+        values = self._reading.split_values(points, ensemble.trees.columns[used])
+        sets = point_sets(ensemble.trees, used, values)
+        if ensemble not in self._masked:
+            return _frontier_plan(ensemble, sets)
+        if self._reading.is_symmetric and len(ensemble.trees.splits_by_level) <= MAX_DEPTH:
+            return self._masked[ensemble].symmetric_plan(sets)
+        return self._masked[ensemble].plan(sets, kept)
+
+    def is_worthwhile(self, n_rows: int, n_points: int, row_ns: float) -> bool:
+        trees = self._forests[0]
+        planning = trees.n_nodes * (_MASK_NODE_NS if trees in self._tests else _FRONTIER_NODE_NS)
+        steps = sum(forest.path_length for forest in self._forests)
+        predicting = n_rows * n_points * steps * self._reading.step_ns
+        return planning + n_rows * row_ns < predicting + _UNNOTICED_NS
+
+    def _most_rows(self, trees: Trees) -> int:
+        if trees in self._tests:
+            most, row_bytes = _MASK_BLOCK_ROWS, self._row_bytes + trees.n_nodes // 8
+        else:
+            most = min(_FRONTIER_BLOCK_ROWS, _FRONTIER_BLOCK_PAIRS // trees.n_trees)
+            row_bytes = self._row_bytes
+        return max(WORD_BITS, min(most, _BLOCK_BYTES // row_bytes))
+
+    @cached_property
+    def _row_bytes(self) -> int:
+        values = sum(len(trees.columns) for trees in self._forests)
+        answers = sum(len(tests.splits) for tests in self._tests.values())
+        return 8 * (values + self.n_scores) + answers // 8
+
+
+def _frontier_plan(ensemble: Ensemble, sets: PointSets) -> Plan:
+    frontier = Frontier(ensemble, sets)
+
+    def run(rows: Rows) -> np.ndarray:
+        steps = _first_steps(sets, rows, ensemble.offset)
+        frontier.add_to(steps, rows.values[ensemble.trees])
+        return sets.layout.integrate(steps)
+
+    return Plan(run, _FRONTIER_STEP_NS * ensemble.trees.path_length)
+
+
+def _first_steps(sets: PointSets, rows: Rows, constant: float | np.ndarray) -> np.ndarray:
+    """A (positions, rows) difference array that adds up to `constant` at every point."""
+    steps = np.zeros((len(sets.layout.order), rows.n_rows))
+    steps[0] = constant
+    return steps
+
+
+class _Masked:
+    """Plans for one ensemble of shallow trees."""
+
+    def __init__(self, ensemble: Ensemble, tests: Tests) -> None:
+        self._ensemble = ensemble
+        self._tests = tests
+
+    def plan(self, sets: PointSets, kept: bool) -> Plan:
+        affected = self._leaves[sets.is_affected[self._leaves]]
+        # Kept rows know their own prediction. Taking the affected leaves out of that is
+        # quicker than adding up all the others, unless those are the fewer.
+        from_total = kept and 2 * len(affected) < len(self._leaves)
+        sums = [self._swept(affected if from_total else self._leaves, sets)]
+        if from_total:
+            sums.append(self._unswept(affected, sign=-1))
+        return self._adding(sums, sets, from_total=from_total)
+
+    def symmetric_plan(self, sets: PointSets) -> Plan:
+        return self._adding([SymmetricSum(self._ensemble, self._tests, sets)], sets)
+
+    def _adding(
+        self, sums: Sequence[LeafSum | SymmetricSum], sets: PointSets, *, from_total: bool = False
+    ) -> Plan:
+        def run(rows: Rows) -> np.ndarray:
+            constant = self._total(rows) if from_total else self._ensemble.offset
+            steps = _first_steps(sets, rows, constant)
+            for leaf_sum in sums:
+                leaf_sum.add_to(steps, self._answers(rows))
+            return sets.layout.integrate(steps)
+
+        return Plan(run, sum(leaf_sum.row_ns for leaf_sum in sums))
+
+    @cached_property
+    def _leaves(self) -> np.ndarray:
+        """Those that add anything. In a forest of classifiers, half or more do not."""
+        return np.flatnonzero(self._ensemble.trees.is_leaf & (self._ensemble.values != 0))
+
+    def _swept(self, leaves: np.ndarray, sets: PointSets) -> LeafSum:
+        step, owner = sets.steps.of(sets.set_of_node[leaves])
+        weights = sets.steps.height[step] * self._ensemble.values[leaves[owner]]
+        positions = sets.steps.position[step]
+        trees = self._ensemble.trees
+        return LeafSum(trees, self._tests, leaves[owner], weights, positions, sets.is_varied)
+
+    def _unswept(self, leaves: np.ndarray, sign: int) -> LeafSum:
+        """The leaves' values for the rows that reach them as they are, at position 0."""
+        trees, weights = self._ensemble.trees, sign * self._ensemble.values[leaves]
+        none_varied = np.zeros(trees.n_nodes, dtype=bool)
+        return LeafSum(trees, self._tests, leaves, weights, np.zeros_like(leaves), none_varied)
+
+    def _total(self, rows: Rows) -> np.ndarray:
+        if self._ensemble not in rows.totals:
+            total = np.full((1, rows.n_rows), self._ensemble.offset)
+            self._unswept(self._leaves, sign=1).add_to(total, self._answers(rows))
+            rows.totals[self._ensemble] = total[0]
+        return rows.totals[self._ensemble]
+
+    def _answers(self, rows: Rows) -> np.ndarray:
+        if self._tests not in rows.answers:
+            rows.answers[self._tests] = self._tests.answers(rows.values[self._ensemble.trees])
+        return rows.answers[self._tests]

@@ -1,0 +1,120 @@
+"""What a reader makes of a fitted estimator: its scores, its link and how it sees a table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from dice_widget.models.forms.ensemble import Ensemble
+from dice_widget.models.links import Link
+
+FLOAT64_TOLERANCE = 1e-9
+FLOAT32_TOLERANCE = 1e-5
+
+
+class Unreadable(Exception):
+    """The model, or this input to it, has no exact form here. Its own predict must answer."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """
+    Attributes
+    ----------
+    encode : callable
+        From the estimator's input to an array or CSR matrix of floats with the same columns.
+    tolerance : float
+        How far the estimator's own rounding may take it from the exact answer.
+    """
+
+    link: Link
+    encode: Callable[[Any], Any]
+    tolerance: float = FLOAT64_TOLERANCE
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearReading(Reading):
+    weights: np.ndarray  # (scores, columns)
+    offsets: np.ndarray
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeReading(Reading):
+    """
+    Attributes
+    ----------
+    absent : float
+        What a sparse matrix holds where it stores nothing.
+    recode : callable or None
+        Rewrites (columns, rows) values in place as the splits see them, given the columns.
+    step_ns : float
+        About how long the library's own predict takes to pass one split, in nanoseconds.
+    is_symmetric : bool
+        Whether every tree is full, and has one and the same split across each level.
+    """
+
+    ensembles: Sequence[Ensemble]
+    step_ns: float
+    is_symmetric: bool = False
+    absent: float = 0.0
+    recode: Callable[[np.ndarray, np.ndarray], None] | None = None
+
+    def split_values(self, matrix: Any, columns: np.ndarray) -> np.ndarray:
+        """Some columns of an encoded matrix as the splits see them: dense, (columns, rows)."""
+        if sparse.issparse(matrix):
+            cells = matrix[:, columns].tocoo()
+            values = np.full((len(columns), matrix.shape[0]), self.absent)
+            values[cells.col, cells.row] = cells.data
+        else:
+            values = np.ascontiguousarray(matrix.T[columns], dtype=np.float64)
+        if self.recode is not None:
+            self.recode(values, columns)
+        return values
+
+
+def exact_type(estimator: Any) -> tuple[str, str]:
+    """The library and the name of the estimator's own class."""
+    return type(estimator).__module__.partition(".")[0], type(estimator).__name__
+
+
+def as_floats(X: Any, dtype: type = np.float64) -> Any:
+    """Any table of numbers as an array, or as a CSR matrix if it is sparse."""
+    with np.errstate(over="ignore"):  # what overflows is infinite, and is checked as such
+        if sparse.issparse(X):
+            matrix = sparse.csr_array(X, dtype=dtype)
+            if not matrix.has_canonical_format:
+                matrix = _sorted_copy(matrix)
+            return matrix
+        if isinstance(X, pd.DataFrame):
+            return X.to_numpy(dtype=dtype, na_value=np.nan)
+        array = np.asarray(X)
+        if array.dtype == object and hasattr(X, "columns"):
+            raise Unreadable("a level such as '7' of a polars or Arrow table may stand for a code")
+        return array.astype(dtype, copy=False)
+
+
+def as_float32(X: Any) -> Any:
+    return as_floats(X, np.float32)
+
+
+def with_codes(frame: pd.DataFrame, codes: dict[int, np.ndarray]) -> pd.DataFrame:
+    """The frame with codes in place of the categorical columns at the given positions."""
+    frame = frame.copy(deep=False)
+    for position, column in codes.items():
+        frame.isetitem(position, column)
+    return frame
+
+
+def categorical_positions(frame: pd.DataFrame) -> list[int]:
+    return [at for at, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.CategoricalDtype)]
+
+
+def _sorted_copy(matrix: Any) -> Any:
+    copy = matrix.copy()
+    copy.sum_duplicates()
+    if copy.nnz != matrix.nnz:
+        raise Unreadable("libraries differ on a cell that a sparse matrix stores twice")
+    return copy

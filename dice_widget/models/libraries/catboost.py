@@ -1,0 +1,79 @@
+"""Read CatBoost's symmetric trees on numeric features from their JSON form.
+
+Every node of a level has the same split, and a float32 value above its border goes right.
+"""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from dice_widget.models import links
+from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_trees
+from dice_widget.models.forms.reading import TreeReading, Unreadable, as_float32
+
+TYPES = frozenset({"CatBoost", "CatBoostClassifier", "CatBoostRanker", "CatBoostRegressor"})
+
+Json = dict[str, Any]
+
+
+def read(estimator: Any) -> TreeReading:
+    if len(estimator._get_float_feature_indices()) != len(estimator.feature_names_):
+        raise Unreadable("statistics of categories, text or embeddings")
+    if not estimator._object._is_oblivious():
+        raise Unreadable("trees that are not symmetric")
+    model = _exported(estimator)
+    members = model["oblivious_trees"]
+    scale, biases = model["scale_and_bias"]
+    offsets = [float(bias) for bias in biases]
+    nodes = _nodes(members, model["features_info"]["float_features"])
+    trees, origin = build_trees(nodes)
+    leaf_values = np.concatenate([member["leaf_values"] for member in members])
+    values = np.zeros((len(nodes.left), len(offsets)))
+    values[nodes.left < 0] = scale * leaf_values.reshape(-1, len(offsets))
+    return TreeReading(
+        ensembles=[Ensemble(trees, values[origin, at], bias) for at, bias in enumerate(offsets)],
+        link=_link(estimator),
+        encode=as_float32,
+        step_ns=0.1,
+        is_symmetric=True,
+    )
+
+
+def _exported(estimator: Any) -> Json:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "model.json")
+        estimator.save_model(str(path), format="json")
+        return json.loads(path.read_bytes())
+
+
+def _link(estimator: Any) -> links.Link:
+    loss = estimator.get_all_params().get("loss_function", "").partition(":")[0]
+    if len(estimator.classes_):
+        return links.softmax if loss == "MultiClass" else links.logistic
+    if loss == "RMSEWithUncertainty":
+        raise Unreadable("a link for each output")
+    is_regressor = type(estimator).__name__ == "CatBoostRegressor"
+    return links.exponential if is_regressor and loss in ("Poisson", "Tweedie") else links.identity
+
+
+def _nodes(members: Sequence[Json], features: Sequence[Json]) -> Nodes:
+    """Full binary trees, each in heap order. CatBoost lists a tree's splits from the bottom up."""
+    levels = [(member["splits"] or [])[::-1] for member in members]
+    sizes = [2 ** (len(splits) + 1) - 1 for splits in levels]
+    at_leaves = {"float_feature_index": 0, "border": 0.0}
+    by_level = [split for splits in levels for split in (*splits, at_leaves)]
+    widths = [2**depth for splits in levels for depth in range(len(splits) + 1)]
+    feature = np.repeat([split["float_feature_index"] for split in by_level], widths)
+    left = 2 * np.concatenate([np.arange(size) for size in sizes]) + 1
+    return Nodes(
+        sizes=sizes,
+        left=np.where(left < np.repeat(sizes, sizes), left, -1),
+        right=left + 1,
+        column=np.array([about["flat_feature_index"] for about in features])[feature],
+        threshold=np.repeat(np.array([split["border"] for split in by_level], np.float32), widths),
+        missing_right=np.array([f["nan_value_treatment"] == "AsTrue" for f in features])[feature],
+    )

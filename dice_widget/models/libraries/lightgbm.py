@@ -1,0 +1,159 @@
+"""Read LightGBM's estimators and boosters from their text form.
+
+The rules are those of `NumericalDecision` and `CategoricalDecision` in LightGBM's tree.h.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dice_widget.models import links
+from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_ensemble, codes_in_bitset
+from dice_widget.models.forms.reading import (
+    TreeReading,
+    Unreadable,
+    as_floats,
+    categorical_positions,
+    with_codes,
+)
+from dice_widget.models.pipelines import booster_of
+
+TYPES = frozenset({"Booster", "LGBMClassifier", "LGBMRanker", "LGBMRegressor"})
+
+_ZERO = float(np.float32(1e-35))  # LightGBM reads anything up to this size as zero
+# Bits of a split's decision type. With neither of the last two, NaN is read as zero.
+_CATEGORICAL, _DEFAULT_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
+_LINKS: dict[str, links.Link] = {
+    **dict.fromkeys(["regression", "regression_l1", "huber", "fair", "quantile"], links.identity),
+    **dict.fromkeys(["mape", "lambdarank", "rank_xendcg", "custom"], links.identity),
+    **dict.fromkeys(["poisson", "gamma", "tweedie"], links.exponential),
+    **dict.fromkeys(["binary", "multiclassova", "cross_entropy"], links.logistic),
+    "multiclass": links.softmax,
+}
+
+Fields = dict[str, str]
+
+
+def read(estimator: Any) -> TreeReading:
+    booster = booster_of(estimator)
+    # Like predict, this stops at the best iteration.
+    text = booster.model_to_string().partition("\nend of trees")[0]
+    header, *trees = map(_fields, text.split("\nTree="))
+    if any(tree.get("is_linear") == "1" for tree in trees):
+        raise Unreadable("linear leaves")
+    if booster is not estimator and estimator.get_params().get("pred_early_stop"):
+        raise Unreadable("each row stops at a tree of its own")
+    n_scores = int(header["num_tree_per_iteration"])
+    column, decision = _joined(trees, "split_feature", int), _joined(trees, "decision_type", int)
+    is_categorical = decision & _CATEGORICAL > 0
+    zero_is_missing = (decision & _ZERO_IS_MISSING > 0) & ~is_categorical
+    return TreeReading(
+        ensembles=[_ensemble(trees[score::n_scores]) for score in range(n_scores)],
+        link=_link(header, len(trees) // n_scores),
+        encode=partial(_encode, booster.pandas_categorical, booster is not estimator),
+        recode=partial(_recode, *_exclusive(column, is_categorical, zero_is_missing)),
+        step_ns=2.0,
+    )
+
+
+def _fields(section: str) -> Fields:
+    return {key: value for key, _, value in (line.partition("=") for line in section.split("\n"))}
+
+
+def _joined(trees: Sequence[Fields], key: str, dtype: type) -> np.ndarray:
+    return np.array(" ".join(tree[key] for tree in trees).split(), dtype=dtype)
+
+
+def _exclusive(column: np.ndarray, *flags: np.ndarray) -> list[np.ndarray]:
+    """The columns of the flagged splits. A column has to be read in one way by all its splits."""
+    flagged = [np.unique(column[flag]) for flag in flags]
+    if any(np.isin(column[~flag], own).any() for flag, own in zip(flags, flagged, strict=True)):
+        raise Unreadable("training was continued with other settings for a column")
+    return flagged
+
+
+def _link(header: Fields, n_iterations: int) -> links.Link:
+    objective, *options = header.get("objective", "custom").split()
+    if objective not in _LINKS or "sqrt" in options:
+        raise Unreadable(f"the objective {header['objective']}")
+    factor = float(dict(option.split(":") for option in options).get("sigmoid", 1))
+    if "average_output" in header:  # a random forest, whose raw score is still the sum
+        factor /= n_iterations
+    return _LINKS[objective] if factor == 1 else links.Scaled(_LINKS[objective], factor)
+
+
+def _ensemble(trees: Sequence[Fields]) -> Ensemble:
+    """LightGBM numbers splits and leaves apart; here each tree's leaves follow its splits."""
+    n_splits = np.array([int(tree["num_leaves"]) - 1 for tree in trees])
+    sizes = 2 * n_splits + 1
+    is_split = np.concatenate([np.arange(2 * count + 1) < count for count in n_splits])
+    tree_of_split = np.repeat(np.arange(len(trees)), n_splits)
+
+    def by_node(of_splits: np.ndarray) -> np.ndarray:
+        spread = np.full(len(is_split), -1).astype(of_splits.dtype)
+        spread[is_split] = of_splits
+        return spread
+
+    def children(key: str) -> np.ndarray:
+        child = _joined(trees, key, int)
+        return np.where(child < 0, n_splits[tree_of_split] + ~child, child)
+
+    decision, threshold = _joined(trees, "decision_type", int), _joined(trees, "threshold", float)
+    left, right = children("left_child"), children("right_child")
+    # A categorical split lists the levels that go left, so its sides change places.
+    swapped = decision & _CATEGORICAL > 0
+    has_default = decision & (_ZERO_IS_MISSING | _NAN_IS_MISSING) > 0
+    missing_right = np.where(has_default, decision & _DEFAULT_LEFT == 0, threshold < 0) & ~swapped
+    listing = zip(
+        np.flatnonzero(is_split)[swapped], tree_of_split[swapped], threshold[swapped], strict=True
+    )
+    nodes = Nodes(
+        sizes=sizes.tolist(),
+        left=by_node(np.where(swapped, right, left)),
+        right=by_node(np.where(swapped, left, right)),
+        column=by_node(_joined(trees, "split_feature", int)),
+        threshold=by_node(threshold),
+        missing_right=by_node(missing_right),
+        right_categories={node: _levels(trees[tree], int(at)) for node, tree, at in listing},
+    )
+    values = np.zeros(len(is_split))
+    values[~is_split] = _joined(trees, "leaf_value", float)
+    return build_ensemble(nodes, values, offset=0.0)
+
+
+def _levels(tree: Fields, index: int) -> np.ndarray:
+    start, stop = map(int, tree["cat_boundaries"].split()[index : index + 2])
+    return codes_in_bitset(np.array(tree["cat_threshold"].split()[start:stop], dtype=np.uint32))
+
+
+def _encode(fitted_levels: list[list[Any]] | None, is_estimator: bool, X: Any) -> Any:
+    if isinstance(X, pd.DataFrame):
+        return as_floats(_coded(X, fitted_levels))
+    if isinstance(X, list | np.ndarray):
+        X = np.asarray(X)  # of any other type, even int64, LightGBM makes float32
+        is_double = X.dtype == np.float64 or (is_estimator and X.dtype == object)
+        return as_floats(X, np.float64 if is_double else np.float32)
+    return as_floats(X)
+
+
+def _coded(frame: pd.DataFrame, fitted_levels: list[list[Any]] | None) -> pd.DataFrame:
+    codes = {}
+    for rank, position in enumerate(categorical_positions(frame)):
+        column = frame.iloc[:, position].array
+        if fitted_levels is not None:
+            column = column.set_categories(fitted_levels[rank])
+        codes[position] = np.where(column.codes < 0, np.nan, column.codes)
+    return with_codes(frame, codes)
+
+
+def _recode(
+    categorical: np.ndarray, zero_is_missing: np.ndarray, values: np.ndarray, columns: np.ndarray
+) -> None:
+    values[np.abs(values) <= _ZERO] = 0
+    for row in np.flatnonzero(np.isin(columns, categorical)):
+        np.trunc(values[row], out=values[row])
+    for row in np.flatnonzero(np.isin(columns, zero_is_missing)):
+        values[row, values[row] == 0] = np.nan

@@ -1,0 +1,78 @@
+"""Read scikit-learn's decision trees, and the forests and boosters that are made of them.
+
+They round their input to float32 and send it left if it is at most a float64 threshold.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dice_widget.models import links
+from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_ensemble, build_trees
+from dice_widget.models.forms.reading import TreeReading, Unreadable, as_float32
+
+FOREST_TYPES = frozenset(
+    family + task
+    for family in ("DecisionTree", "ExtraTree", "RandomForest", "ExtraTrees")
+    for task in ("Classifier", "Regressor")
+)
+BOOSTING_TYPES = frozenset({"GradientBoostingClassifier", "GradientBoostingRegressor"})
+_STEP_NS = 3.0
+
+
+def read_forest(forest: Any) -> TreeReading:
+    members = [member.tree_ for member in getattr(forest, "estimators_", [forest])]
+    trees, origin = build_trees(_nodes(members))
+    values = np.concatenate([member.value for member in members])
+    return TreeReading(
+        ensembles=[
+            Ensemble(trees, values[:, target, label][origin] / len(members))
+            for target, label in _outputs(forest)
+        ],
+        link=links.share if hasattr(forest, "classes_") else links.identity,
+        encode=as_float32,
+        step_ns=_STEP_NS,
+    )
+
+
+def read_boosting(booster: Any) -> TreeReading:
+    if booster.init not in (None, "zero"):
+        raise Unreadable("the first stage is an estimator of the user's choice")
+    offsets = booster._raw_predict_init(np.zeros((1, booster.n_features_in_), np.float32))[0]
+    ensembles = []
+    for stages, offset in zip(booster.estimators_.T, offsets, strict=True):
+        members = [stage.tree_ for stage in stages]
+        values = np.concatenate([member.value[:, 0, 0] for member in members])
+        ensembles.append(build_ensemble(_nodes(members), booster.learning_rate * values, offset))
+    return TreeReading(
+        ensembles=ensembles,
+        link=links.link_of_loss(booster._loss),
+        encode=as_float32,
+        step_ns=_STEP_NS,
+    )
+
+
+def _nodes(members: Sequence[Any]) -> Nodes:
+    def joined(field: str) -> np.ndarray:
+        return np.concatenate([getattr(member, field) for member in members])
+
+    return Nodes(
+        sizes=[member.node_count for member in members],
+        left=joined("children_left"),
+        right=joined("children_right"),
+        column=joined("feature"),
+        threshold=joined("threshold"),
+        missing_right=joined("missing_go_to_left") == 0,
+    )
+
+
+def _outputs(forest: Any) -> list[tuple[int, int]]:
+    """Where each of the model's outputs is in a node's (target, class) values."""
+    counts = np.atleast_1d(getattr(forest, "n_classes_", [1] * forest.n_outputs_)).tolist()
+    # Among several targets, one with two classes is a single output: its second class.
+    return [
+        (target, label)
+        for target, count in enumerate(counts)
+        for label in range(len(counts) > 1 and count == 2, count)
+    ]

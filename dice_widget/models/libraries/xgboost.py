@@ -1,0 +1,157 @@
+"""Read XGBoost's estimators and boosters from their JSON form.
+
+The rules are those of `GetNextNode` in XGBoost's predict_fn.h: a float32 value goes left if it
+is below the threshold, or is not among the listed categories.
+"""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from dice_widget.models import links
+from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_ensemble
+from dice_widget.models.forms.reading import (
+    FLOAT32_TOLERANCE,
+    TreeReading,
+    Unreadable,
+    as_float32,
+    categorical_positions,
+    with_codes,
+)
+from dice_widget.models.pipelines import booster_of
+
+TYPES = frozenset(
+    {"Booster", "XGBClassifier", "XGBRanker", "XGBRegressor", "XGBRFClassifier", "XGBRFRegressor"}
+)
+
+_IDENTITY = """
+    reg:squarederror reg:squaredlogerror reg:pseudohubererror reg:absoluteerror reg:quantileerror
+    rank:ndcg rank:map rank:pairwise binary:hinge binary:logitraw
+"""
+_EXPONENTIAL = "count:poisson reg:gamma reg:tweedie survival:cox survival:aft"
+_LINKS: dict[str, links.Link] = {
+    **dict.fromkeys(_IDENTITY.split(), links.identity),
+    **dict.fromkeys(_EXPONENTIAL.split(), links.exponential),
+    **dict.fromkeys(["binary:logistic", "reg:logistic"], links.logistic),
+    **dict.fromkeys(["multi:softprob", "multi:softmax"], links.softmax),
+}
+
+Json = dict[str, Any]
+
+
+def read(estimator: Any) -> TreeReading:
+    booster = booster_of(estimator)
+    is_native = booster is estimator
+    learner = json.loads(booster.save_raw("json"))["learner"]
+    objective, gradient_booster = learner["objective"]["name"], learner["gradient_booster"]
+    if objective not in _LINKS or gradient_booster["name"] == "gblinear":
+        raise Unreadable(f"{gradient_booster['name']} with the objective {objective}")
+    model = gradient_booster.get("gbtree", gradient_booster)["model"]
+    trees = model["trees"]
+    if any(int(tree["tree_param"]["size_leaf_vector"]) > 1 for tree in trees):
+        raise Unreadable("leaves that hold a vector")
+    # An estimator predicts with the trees up to its best iteration, a booster with all.
+    if not is_native and "best_iteration" in learner["attributes"]:
+        trees = trees[: model["iteration_indptr"][booster.best_iteration + 1]]
+    weights = np.array(gradient_booster.get("weight_drop", [1.0] * len(trees)))
+    score_of_tree = np.array(model["tree_info"][: len(trees)])
+    ensembles = []
+    for score, offset in enumerate(_offsets(learner, _LINKS[objective])):
+        own = np.flatnonzero(score_of_tree == score)
+        ensembles.append(_ensemble([trees[at] for at in own], weights[own], offset))
+    categorical = [at for at, kind in enumerate(learner["feature_types"]) if kind == "c"]
+    missing = None if is_native else estimator.missing
+    return TreeReading(
+        ensembles=ensembles,
+        link=_LINKS[objective],
+        encode=partial(_encode, model.get("cats", {}).get("enc", [])),
+        recode=partial(_recode, categorical, np.float32(np.nan if missing is None else missing)),
+        absent=np.nan,
+        tolerance=FLOAT32_TOLERANCE,
+        step_ns=1.0,
+    )
+
+
+def _offsets(learner: Json, link: links.Link) -> np.ndarray:
+    """The base score is stored on the scale of the predictions, except for a softmax."""
+    parameters = learner["learner_model_param"]
+    n_scores = max(int(parameters["num_class"]), int(parameters["num_target"]))
+    stored = np.float32(json.loads(parameters["base_score"]))
+    base = np.broadcast_to(stored, n_scores).astype(np.float64)
+    if link is links.logistic:
+        return logit(base)
+    return np.log(base) if link is links.exponential else base
+
+
+def _ensemble(trees: Sequence[Json], weights: np.ndarray, offset: float) -> Ensemble:
+    def joined(key: str, dtype: type) -> np.ndarray:
+        return np.fromiter(chain.from_iterable(tree[key] for tree in trees), dtype)
+
+    sizes = [len(tree["left_children"]) for tree in trees]
+    conditions = joined("split_conditions", np.float32)  # at a leaf, its value
+    nodes = Nodes(
+        sizes=sizes,
+        left=joined("left_children", np.intp),
+        right=joined("right_children", np.intp),
+        column=joined("split_indices", np.intp),
+        threshold=np.nextafter(conditions, np.float32(-np.inf)),
+        missing_right=~joined("default_left", np.bool_),
+        right_categories={
+            root + node: np.array(tree["categories"][start : start + size])
+            for root, tree in zip(np.cumsum([0, *sizes[:-1]]).tolist(), trees, strict=True)
+            for node, start, size in zip(
+                tree["categories_nodes"],
+                tree["categories_segments"],
+                tree["categories_sizes"],
+                strict=True,
+            )
+            if tree["left_children"][node] >= 0
+        },
+    )
+    return build_ensemble(nodes, conditions * np.repeat(weights, sizes), offset)
+
+
+def _encode(fitted_levels: list[Json], X: Any) -> Any:
+    if isinstance(X, pd.DataFrame):
+        codes = {
+            at: _codes(X.iloc[:, at].array, fitted_levels[at] if fitted_levels else None)
+            for at in categorical_positions(X)
+        }
+        X = with_codes(X, codes)
+    elif hasattr(X, "columns") and any(stored["values"] for stored in fitted_levels):
+        raise Unreadable("categories in a polars or Arrow table")
+    return as_float32(X)
+
+
+def _codes(column: Any, stored: Json | None) -> np.ndarray:
+    """Since version 3.1 XGBoost stores the levels that it was fitted on, and goes by those."""
+    codes = np.arange(len(column.categories))
+    if stored is not None:
+        codes = pd.Index(_levels(stored)).get_indexer(column.categories)
+        if (codes < 0).any():
+            raise Unreadable("a level that the model does not know")
+    return np.append(codes, np.nan).astype(np.float32)[column.codes]
+
+
+def _levels(stored: Json) -> list[Any]:
+    if "offsets" not in stored:
+        return stored["values"]
+    text = np.array(stored["values"]).astype(np.uint8).tobytes()
+    if not text.isascii():
+        raise Unreadable("XGBoost stores levels that are not ASCII cut in the wrong places")
+    return [text[start:stop].decode() for start, stop in pairwise(stored["offsets"])]
+
+
+def _recode(
+    categorical: list[int], missing: np.float32, values: np.ndarray, columns: np.ndarray
+) -> None:
+    if not np.isnan(missing):
+        values[values == missing] = np.nan
+    for row in np.flatnonzero(np.isin(columns, categorical)):
+        np.floor(values[row], out=values[row])

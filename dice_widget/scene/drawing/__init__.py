@@ -1,0 +1,1 @@
+"""Axes, colours, paths and images, for any scene."""

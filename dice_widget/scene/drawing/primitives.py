@@ -1,0 +1,99 @@
+"""The few kinds of thing that a pane is made of."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from dice_widget.data.tables.base import Floats
+from dice_widget.scene.drawing.palette import Ink
+
+
+class Path(NamedTuple):
+    """Lines or outlines in data coordinates, with NaN after each piece."""
+
+    x: Floats
+    y: Floats
+
+    @classmethod
+    def of_pieces(cls, x: Floats, y: Floats) -> Path:
+        """One piece per row of `x` and `y`, which broadcast."""
+        pieces = (np.pad(a, [(0, 0), (0, 1)], constant_values=np.nan) for a in _float_pair(x, y))
+        return cls(*(piece.ravel() for piece in pieces))
+
+    @classmethod
+    def of_boxes(cls, left: Floats, right: Floats, bottom: Floats, top: Floats) -> Path:
+        left, right, bottom, top = np.broadcast_arrays(left, right, bottom, top)
+        return cls.of_pieces(
+            np.column_stack([left, left, right, right, left]),
+            np.column_stack([bottom, top, top, bottom, bottom]),
+        )
+
+    @classmethod
+    def of_dots(cls, x: Floats, y: Floats, nudge: float) -> Path:
+        """Strokes too short to see, whose round caps make the dots."""
+        return cls.of_pieces(x[:, None] + [0, nudge], y[:, None])
+
+    def joined(self, other: Path) -> Path:
+        return Path(np.append(self.x, other.x), np.append(self.y, other.y))
+
+
+def _float_pair(x: Floats, y: Floats) -> list[Floats]:
+    return [np.atleast_2d(a).astype(np.float64) for a in np.broadcast_arrays(x, y)]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An image over a box in data coordinates. Equal pictures need not be rendered twice."""
+
+    key: Hashable
+    x: tuple[float, float] = field(compare=False)
+    y: tuple[float, float] = field(compare=False)
+    render: Callable[[], Image.Image] = field(compare=False)
+
+    def png(self) -> bytes:
+        buffer = io.BytesIO()
+        self.render().save(buffer, "png", compress_level=1)
+        return buffer.getvalue()
+
+
+class Key(NamedTuple):
+    """One entry of a legend. Without `ink` it is a heading."""
+
+    label: str
+    ink: Ink | None = None
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    ticks: tuple[float, ...]
+    labels: tuple[str, ...]
+    title: str = ""
+    #: Degrees by which the labels are turned to fit.
+    slant: int = 0
+
+    def share(self, positions: Floats) -> Floats:
+        """How far along the axis each position lies, from 0 to 1."""
+        return (positions - self.low) / (self.high - self.low)
+
+    def at(self, share: float) -> float:
+        return self.low + share * (self.high - self.low)
+
+
+@dataclass(frozen=True)
+class Pane:
+    """`paths` is keyed by the names of `INKS`, and drawn over `picture`."""
+
+    title: str
+    x: Axis
+    y: Axis
+    paths: dict[str, Path]
+    legend: list[Key]
+    picture: Picture | None = None

@@ -1,0 +1,1 @@
+"""Works out what the traits ask for, in the background."""

@@ -1,0 +1,1 @@
+"""The controls, each bound to a trait."""

@@ -1,0 +1,79 @@
+"""One model's column: its verdict above its panes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from dice_widget.scene import html
+from dice_widget.scene.drawing.primitives import Pane
+from dice_widget.scene.feature_tab.panes import Scene
+from dice_widget.ui.compute.controller import Controller
+from dice_widget.ui.controls.factory import Part, WidgetFactory, set_class
+from dice_widget.ui.views.gestures import CloudGestures, RangeBrush
+from dice_widget.ui.views.pane import AxisView, PaneView
+
+_HEIGHTS = {"pdp": 96, "ice": 212, "dice": 72}
+_INKS = {
+    "pdp": {"unreliable", "histogram", "unsupported", "ale", "pdp", "selected"},
+    "ice": {"unreliable", "band", "selected band", "pdp", "selected", "row", "own value"},
+    "dice": {"unreliable", "between", "spread", "selected"},
+}
+
+
+class ModelColumn(Part):
+    def __init__(self, factory: WidgetFactory, state: Controller, model: Hashable) -> None:
+        self._state, self._model = state, model
+        x = AxisView("bottom")
+        self.panes = {
+            name: PaneView(factory, name, x, inks, has_picture=name == "ice")
+            for name, inks in _INKS.items()
+        }
+        self._cloud = CloudGestures(self.panes["ice"], state)
+        self._range = RangeBrush(self.panes["dice"], state)
+        self._sentence = factory.html("dice-grow")
+        self._to_link = factory.button(
+            "", "Draw the model's raw score, where the curves are parallel",
+            lambda: state.change(scale="link"),
+        )  # fmt: skip
+        self._reveal = factory.button(
+            "Show the verdict", "Decide for yourself first", lambda: state.change(show_verdict=True)
+        )
+        self._head = factory.box("dice-head")
+        self.view = factory.box("dice-stack")
+
+    def show(self, scene: Scene | None, panes: dict[str, Pane], left: int) -> None:
+        names = [name for name in self.panes if name in self._state.settings.panes]
+        self._cloud.scene = self._range.scene = scene
+        # Fewer panes share out part of the room that the others leave.
+        growth = (sum(_HEIGHTS.values()) / sum(_HEIGHTS[name] for name in names)) ** 0.7
+        for name in sorted(names, key=lambda name: name != "ice"):
+            if scene is None:
+                self.panes[name].clear()
+                continue
+            height = round(_HEIGHTS[name] * growth)
+            self.panes[name].show(
+                panes[name], height=height, left=left, with_x_labels=name == names[-1]
+            )
+        set_class(self.view, "dice-void", scene is None)
+        self._cloud.show()
+        self._show_head(scene)
+        views = [(self.panes[name].caption, self.panes[name].figure) for name in names]
+        self.view.children = (self._head, *(view for pair in views for view in pair))
+
+    def _show_head(self, scene: Scene | None) -> None:
+        state, verdict, buttons = self._state, None, []
+        sentence = state.results.sentences.get(self._model, "")
+        if scene and self._model not in state.results.curves:
+            done, total = len(scene.effect.rows), len(state.settings.dataset.rows)
+            sentence = f"Provisional: drawn from {done:,} of {total:,} rows so far."
+        elif not state.settings.show_verdict:
+            sentence, buttons = "Can this PDP be trusted?", [self._reveal]
+        elif scene and sentence:
+            verdict = scene.effect.verdict
+            if verdict == "link-only":
+                self._to_link.description = (
+                    f"Show {scene.effect.subject.model.scoring.raw_quantity}"
+                )
+                buttons = [self._to_link]
+        self._sentence.value = html.verdict(sentence, verdict, self._model)
+        self._head.children = (self._sentence, *buttons)
