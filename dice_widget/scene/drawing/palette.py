@@ -23,7 +23,9 @@ RAMP = ("#7a4fc4", "#2f86d0", "#2fb98a", "#d4c01a")
 VERDICTS: dict[Verdict | None, str] = {
     "negligible": GREY,
     "reliable": GREEN,
+    "noisy": "#86b83f",
     "link-only": CLOUD,
+    "extrapolated": PURPLE,
     "partial": ORANGE,
     "misleading": VERMILION,
     None: GREY,
