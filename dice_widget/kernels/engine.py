@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import logging
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
 from dice_widget.data.tables.base import Floats, Sweep, Table
 from dice_widget.kernels.check import Query
-from dice_widget.kernels.fast_path import FastPath
+from dice_widget.kernels.fast_path import FastPath, TreeModel
 from dice_widget.kernels.parallel import Workers
 from dice_widget.kernels.predict import predict_ice
 from dice_widget.kernels.progress import step
@@ -29,16 +30,20 @@ class Engine:
     def __init__(self, model: Model, table: Table, n_jobs: int | None) -> None:
         self.model = model
         self.table = table
-        self._workers = Workers(n_jobs)
+        self.workers = Workers(n_jobs)
         self._lock = Lock()
         self._is_read = False
         self._fast_path: FastPath | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy reads the model again when it needs to."""
+        return Engine, (self.model, self.table, self.workers.n_jobs)
 
     def ice(self, table: Table, sweep: Sweep, output: int, scale: Scale) -> tuple[Floats, str]:
         """The (rows, points) matrix, and the kernel that ran: "trees", "linear" or "predict"."""
         answer = self._fast_ice(Query(table, sweep, output, scale))
         if answer is None:
-            answer = predict_ice(self.model, table, sweep, output, scale, self._workers), "predict"
+            answer = predict_ice(self.model, table, sweep, output, scale, self.workers), "predict"
         self.model.require_unchanged()
         return answer
 
@@ -47,6 +52,16 @@ class Engine:
         unchanged = Sweep(self.table.take(np.arange(1)), ())
         with step(0, 1):  # a single point is no preview of any curve
             return self.ice(self.table, unchanged, output, scale)[0][:, 0]
+
+    def trees(self, output: int, scale: Scale) -> TreeModel | None:
+        """The model as trees on the columns of X, checked against predict. None if it is not."""
+        if (fast_path := self._read()) is None:
+            return None
+        try:
+            return fast_path.trees(output, scale)
+        except Exception as reason:
+            _log.debug("The model is no plain set of trees: %s", reason, exc_info=True)
+            return None
 
     def _fast_ice(self, query: Query) -> tuple[Floats, str] | None:
         if self._is_too_small_for_trees(query) or (fast_path := self._read()) is None:

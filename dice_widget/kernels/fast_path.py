@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from dice_widget.data.tables.base import Floats, Table
+from dice_widget.data.tables.base import Floats, Sweep, Table
 from dice_widget.data.tables.pandas import renumbered
 from dice_widget.kernels.check import Checker, Oddities, Query, oddities_in, witnesses
 from dice_widget.kernels.linear import LinearKernel
@@ -17,7 +17,7 @@ from dice_widget.kernels.progress import report
 from dice_widget.kernels.protocol import Kernel, Plan
 from dice_widget.kernels.trees.tree_kernel import TreeKernel
 from dice_widget.models import links
-from dice_widget.models.forms.reading import LinearReading, Unreadable
+from dice_widget.models.forms.reading import LinearReading, TreeReading, Unreadable
 from dice_widget.models.libraries import read
 from dice_widget.models.libraries.sklearn.transformers import column_sources
 from dice_widget.models.model import Model, Scale
@@ -32,6 +32,37 @@ class _Block:
     where: slice
     rows: Any  # as the kernel prepared them
     oddities: Oddities
+
+
+@dataclass(frozen=True)
+class TreeModel:
+    """One output of a tree model, for work that reads the trees themselves.
+
+    Attributes
+    ----------
+    sources : ndarray of shape (encoded columns,)
+        The position in X of the one column that each encoded column is made from.
+    encode : callable
+        From a `Table` to its (rows, encoded columns) matrix, for `reading.split_values`.
+    score : int
+        Which of `reading.ensembles` speaks for the output.
+    link : Link
+        The output is `link(scores, score, len(reading.ensembles))`.
+    """
+
+    reading: TreeReading
+    sources: np.ndarray
+    encode: Callable[[Table], Any]
+    score: int
+    link: links.Link
+
+    @property
+    def factor(self) -> float | None:
+        """The output over its ensemble's sum. None where the link is not linear."""
+        link, factor = self.link, 1.0
+        while isinstance(link, links.Scaled):
+            link, factor = link.link, factor * link.factor
+        return factor if link in (links.identity, links.share) else None
 
 
 class FastPath:
@@ -72,6 +103,18 @@ class FastPath:
         self._checker.require_right(ice, query, witnesses(oddities, ~is_varied), odd_points)
         return ice
 
+    def trees(self, output: int, scale: Scale) -> TreeModel:
+        if not isinstance(self._reading, TreeReading):
+            raise Unreadable("the model has no trees")
+        rows = self._table.take(np.arange(min(self._table.n_rows, 256)))
+        self.ice(Query(rows, Sweep(rows.take(np.arange(1)), ()), output, scale))
+        link = self._link(scale)
+        if self._is_binary:
+            link, output = link if output == 1 else links.Scaled(link, -1.0), 0
+        return TreeModel(
+            self._reading, self._sources, lambda table: self._encode(table.native()), output, link
+        )
+
     def _run(
         self, plan: Callable[[int], Plan], query: Query, block_rows: int
     ) -> tuple[Floats, list[Oddities]]:
@@ -87,6 +130,8 @@ class FastPath:
         return by_point.T, oddities
 
     def _require_worthwhile(self, query: Query, row_ns: float) -> None:
+        if not query.sweep.columns and query.table is not self._table:
+            return
         if self._link(query.scale) in (links.softmax, links.normalised_logistic):
             row_ns *= self.kernel.n_scores
         if not self.kernel.is_worthwhile(query.table.n_rows, query.sweep.points.n_rows, row_ns):

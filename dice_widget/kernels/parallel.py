@@ -8,6 +8,8 @@ from typing import Any
 from joblib import Parallel, delayed, parallel_config
 from joblib.parallel import get_active_backend
 
+from dice_widget.kernels.progress import report, span
+
 #: Calls a function with each tuple of arguments, and returns the results in order.
 Map = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any]]
 
@@ -20,10 +22,24 @@ class Workers:
     """
 
     def __init__(self, n_jobs: int | None) -> None:
-        self._n_jobs = n_jobs
+        self.n_jobs = n_jobs
         self._home = get_ident()
         self._settings = self._current_settings()
         self._lock = Lock()  # a backend serves one job at a time
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy takes the joblib settings that hold where it is made."""
+        return Workers, (self.n_jobs,)
+
+    def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
+        """`function(*task)` for each task, in order. Progress and cancel act between waves."""
+        results: list[Any] = []
+        with self.started() as (run, count):
+            for start in range(0, len(tasks), count):
+                with span(start / len(tasks), min(start + count, len(tasks)) / len(tasks)):
+                    results += run(function, tasks[start : start + count])
+        report(1.0)
+        return results
 
     @contextmanager
     def started(self) -> Iterator[tuple[Map, int]]:
@@ -43,7 +59,7 @@ class Workers:
         # Threads need no copy of the model, and most models predict without holding the GIL.
         backend, _ = get_active_backend(prefer="threads")
         _, configured = get_active_backend()
-        return backend, self._n_jobs or configured or backend.default_n_jobs
+        return backend, self.n_jobs or configured or backend.default_n_jobs
 
 
 def _in_turn(function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:

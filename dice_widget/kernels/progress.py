@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TypeAlias
 
@@ -15,6 +15,7 @@ Preview: TypeAlias = Callable[[], tuple[Ints, Floats]]
 Watcher: TypeAlias = Callable[[float, Preview | None], None]
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_label: ContextVar[str] = ContextVar("label", default="")
 
 
 class Cancelled(BaseException):
@@ -37,15 +38,32 @@ def watching(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
-@contextmanager
-def step(index: int, count: int) -> Iterator[None]:
+def current_label() -> str:
+    """What the work is doing now, for a watcher to show: the innermost label, if there is one."""
+    return _label.get()
+
+
+def step(index: int, count: int, label: str = "") -> AbstractContextManager[None]:
     """Report what happens inside as one of `count` equal steps of a longer job."""
+    return span(index / count, (index + 1) / count, label)
+
+
+@contextmanager
+def span(start: float, stop: float, label: str = "") -> Iterator[None]:
+    """Report what happens inside as the stretch from `start` to `stop` of a longer job.
+
+    Previews stop here: they show some part's curves, which the outer watcher did not ask for.
+    """
     outer = _watcher.get()
 
     def scaled(fraction: float, preview: Preview | None) -> None:
         if outer is not None:
-            outer((index + fraction) / count, None)
+            outer(start + fraction * (stop - start), None)
 
-    with watching(scaled):
-        report(0.0)
-        yield
+    token = _label.set(label or _label.get())
+    try:
+        with watching(scaled):
+            report(0.0)
+            yield
+    finally:
+        _label.reset(token)

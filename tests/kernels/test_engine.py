@@ -1,8 +1,10 @@
 """Which kernel runs, and that the choice never shows in the answer."""
 
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from dice_widget.data.tables.convert import copy_table
 from dice_widget.kernels.progress import Cancelled, watching
-from dice_widget.models.libraries import sklearn_trees
+from dice_widget.models.libraries.sklearn import forests
 from tests.kernels.oracle import (
     assert_matches_predict,
     engine_for,
@@ -60,20 +62,20 @@ def test_few_points_on_many_rows_of_deep_trees_take_the_predict_path():
 
 @pytest.mark.parametrize("misreading", [lambda table: table + 0.3, None])
 def test_a_reader_that_is_wrong_is_found_out(monkeypatch, misreading):
-    monkeypatch.setattr(sklearn_trees, "as_float32", misreading)
+    monkeypatch.setattr(forests, "as_float32", misreading)
     assert_matches_predict(FOREST, X, {0: GRID, 1: GRID}, kernel="predict")
 
 
 def test_one_wrong_answer_ends_all_trust(monkeypatch):
     # Only the first column is misread, so a sweep that sets it to zero would pass its check.
-    monkeypatch.setattr(sklearn_trees, "as_float32", lambda table: table * [-1, 1, 1, 1])
+    monkeypatch.setattr(forests, "as_float32", lambda table: table * [-1, 1, 1, 1])
     engine = engine_for(FOREST, X)
     assert ice_of(engine, column=1)[1] == "predict"
     assert ice_of(engine, column=0, grid=[0.0] * 3)[1] == "predict"
 
 
 def test_a_reader_that_fails_leaves_the_predict_path(monkeypatch):
-    monkeypatch.delattr(sklearn_trees, "Nodes")
+    monkeypatch.delattr(forests, "Nodes")
     assert_matches_predict(FOREST, X, {0: GRID}, kernel="predict")
 
 
@@ -178,3 +180,22 @@ print(sorted({"catboost", "dask", "distributed", "lightgbm", "xgboost"} & set(sy
 """
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root).strip() == b"[]"
+
+
+@pytest.mark.parametrize("copied", [deepcopy, lambda engine: pickle.loads(pickle.dumps(engine))])
+def test_a_copy_answers_alike_and_carries_no_cache(copied):
+    engine = engine_for(FOREST, X, n_jobs=2)
+    size = len(pickle.dumps(engine))
+    ice, _ = ice_of(engine)
+    assert len(pickle.dumps(engine)) < 1.01 * size
+    copy = copied(engine)
+    assert (ice_of(copy)[1], copy.workers.n_jobs) == ("trees", 2)
+    np.testing.assert_array_equal(ice_of(copy)[0], ice)
+
+
+def test_only_a_tree_model_gives_its_trees():
+    engine = engine_for(FOREST, X)
+    trees = engine.trees(0, "response")
+    assert (trees.factor, trees.sources.tolist()) == (1, [0, 1, 2, 3])
+    np.testing.assert_array_equal(trees.encode(engine.table), X.astype(np.float32))
+    assert engine_for(RIDGE, X).trees(0, "response") is None
