@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.joint import Joint
@@ -16,14 +17,19 @@ if TYPE_CHECKING:
 __all__ = ["DiceExplainer", "DiceWidget", "Effect", "Joint", "ModelError", "Region"]
 
 
-def __getattr__(name: str) -> Any:
-    # Imported on first use, so that scripts which only compute never load the widget libraries.
-    if name == "DiceWidget":
-        from dice_widget.ui.widget import DiceWidget
+__version__ = version("dice-widget")
 
-        return DiceWidget
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# Hidden from type checkers, which would take it to mean that every name exists.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # Imported on first use, so that scripts which only compute never load the widget libraries.
+        if name == "DiceWidget":
+            from dice_widget.ui.widget import DiceWidget
+
+            return DiceWidget
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

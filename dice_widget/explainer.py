@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -58,6 +58,9 @@ class DiceExplainer:
         model: Any,
         X: Any,
         *,
+        y: Any = None,
+        offset: Any = None,
+        fit: Callable[[Any, Any], Any] | None = None,
         feature_names: Iterable[Hashable] | None = None,
         categorical: Iterable[Hashable] | None = None,
         groups: Mapping[Hashable, Sequence[Hashable]] | None = None,
@@ -69,6 +72,7 @@ class DiceExplainer:
         if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
             raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
         self._model, self._X, self._n_jobs = model, X, n_jobs
+        self._y, self._offset, self._fit = y, offset, fit
         self._feature_names = _reusable(feature_names)
         self._dataset_of = partial(
             Dataset,
@@ -80,8 +84,11 @@ class DiceExplainer:
         )
         self.refresh()
 
-    def refresh(self) -> None:
+    def refresh(self, model: Any = None, X: Any = None, y: Any = None) -> None:
         """Read the model and X again, and forget all that was computed from them."""
+        self._model = self._model if model is None else model
+        self._X = self._X if X is None else X
+        self._y = self._y if y is None else y
         table = copy_table(self._X)
         model = Model(self._model, table)
         names = self._feature_names
@@ -89,7 +96,7 @@ class DiceExplainer:
             names = fitted_names(model.estimator)
         coded = coded_columns(model.estimator, table)
         dataset = self._dataset_of(table, feature_names=names, coded=coded)
-        self.subject = Subject(model, dataset, self._n_jobs)
+        self.subject = Subject(model, dataset, self._n_jobs, fit=self._fit)
 
     @property
     def features(self) -> list[Hashable]:

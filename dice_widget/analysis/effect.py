@@ -20,6 +20,7 @@ from dice_widget.analysis.stats.support import support_of
 from dice_widget.analysis.text import scope_notes, verdict_sentence
 from dice_widget.analysis.trust.ranges import unreliable_stretches
 from dice_widget.analysis.trust.verdict import Verdict, verdict_of
+from dice_widget.data.memory import Remembering
 from dice_widget.data.tables.base import Floats, Ints
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def checked_sigma(sigma: Any) -> float:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Effect:
+class Effect(Remembering):
     """The effect of one feature on one output, for n rows at G grid points. Immutable."""
 
     subject: Subject

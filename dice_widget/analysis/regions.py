@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,10 +13,10 @@ from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.ruletree.conditions import Condition, meeting
 from dice_widget.analysis.ruletree.grow import Growth, grow
-from dice_widget.analysis.ruletree.rules import rule_text
+from dice_widget.analysis.ruletree.rules import rule_clauses
 from dice_widget.analysis.ruletree.splits import Limits, Sample
 from dice_widget.analysis.trust.partners import partner_shares
-from dice_widget.data.memory import remembered
+from dice_widget.data.memory import Remembering, remembered
 from dice_widget.data.tables.base import Ints
 from dice_widget.kernels.progress import step
 
@@ -24,16 +24,22 @@ _GROWTH = Growth(leaves=4, limits=Limits(rows=4, levels=6), least_removed=0.05)
 _GROWING_ROWS = 10_000
 
 
-@dataclass(frozen=True, eq=False)
-class Region:
-    """A subgroup of the explained rows.
+@dataclass(frozen=True, eq=False, repr=False)
+class Region(Remembering):
+    """A subgroup of rows whose curves are closer to parallel than everyone's.
+
+    Made by `DiceExplainer.regions`.
 
     Attributes
     ----------
     rule : str
         Who belongs to it, in the table's own units and level names.
-    rows : ndarray
-        Their positions in X.
+    clauses : tuple of str
+        The rule's conditions, one for each feature.
+    rows : ndarray of shape (n_members,)
+        Their positions in X, among the rows explained.
+    all_rows : ndarray
+        The position of every row of X that meets the rule, whether sampled or not.
     share : float
         Their weighted share of the explained rows.
     removed : float
@@ -41,14 +47,27 @@ class Region:
         regions is what the subgroups remove together.
     effect : Effect
         The curves of these rows alone.
+
+    Examples
+    --------
+    >>> for region in explainer.regions("worst radius"):
+    ...     print(region.rule, X.iloc[region.all_rows].shape)
     """
 
-    rule: str
-    rows: Ints = field(repr=False)
+    clauses: tuple[str, ...]
+    rows: Ints
     share: float
     removed: float
-    effect: Effect = field(repr=False)
-    _conditions: tuple[Condition, ...] = field(repr=False)
+    effect: Effect
+    _conditions: tuple[Condition, ...]
+
+    def __repr__(self) -> str:
+        return f"<Region {self.rule}: {self.share:.0%} of the rows, removes {self.removed:.0%}>"
+
+    @property
+    def rule(self) -> str:
+        """Who belongs to the subgroup, in the table's own units and level names."""
+        return " and ".join(self.clauses)
 
     @cached_property
     def all_rows(self) -> Ints:
@@ -58,11 +77,13 @@ class Region:
 
 def regions_of(effect: Effect) -> list[Region]:
     leaves = _leaves(effect.subject, effect.curves)
-    return [_region(effect, rule, path) for rule, path in leaves]
+    return [_region(effect, clauses, path) for clauses, path in leaves]
 
 
 @remembered
-def _leaves(subject: Subject, curves: Curves) -> list[tuple[str, tuple[Condition, ...]]]:
+def _leaves(
+    subject: Subject, curves: Curves
+) -> list[tuple[tuple[str, ...], tuple[Condition, ...]]]:
     dataset = subject.dataset
     with step(0, 2):
         partners = partner_shares(subject, curves)
@@ -71,7 +92,9 @@ def _leaves(subject: Subject, curves: Curves) -> list[tuple[str, tuple[Condition
     with step(1, 2):
         paths = grow(map(dataset.feature, partners), _shapes(curves, dataset.seed), _GROWTH)
     # Worded on all of X, so that a rule also holds for the rows outside a sample.
-    return [(rule_text(path, meeting(path, _every_row(subject))), path) for path in paths if path]
+    return [
+        (rule_clauses(path, meeting(path, _every_row(subject))), path) for path in paths if path
+    ]
 
 
 def _every_row(subject: Subject) -> Ints:
@@ -86,10 +109,10 @@ def _shapes(curves: Curves, seed: int) -> Sample:
     return Sample(curves.rows[members], curves.weights[members], shapes / curves.importance)
 
 
-def _region(effect: Effect, rule: str, path: tuple[Condition, ...]) -> Region:
+def _region(effect: Effect, clauses: tuple[str, ...], path: tuple[Condition, ...]) -> Region:
     members = meeting(path, effect.rows)
     curves, own = effect.curves, effect.of_rows(members)
     share = float(curves.weights[members].sum())
     gap = centred(own.pdp - curves.pdp, curves.density)
     removed = share * curves.density @ gap**2 / curves.hidden
-    return Region(rule, own.rows, share, float(removed), own, path)
+    return Region(clauses, own.rows, share, float(removed), own, path)

@@ -21,6 +21,10 @@ class CurveCache:
         self._lock = Lock()
         self.nbytes = 0
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """A pickle or copy starts empty."""
+        return CurveCache, ()
+
     def get(self, key: Hashable) -> Curves | None:
         with self._lock:
             if key in self._recent:

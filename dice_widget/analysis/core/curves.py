@@ -66,6 +66,10 @@ class Curves(Remembering):
         for array in (self.swept, self.rows, self.weights):
             read_only(array)
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self.__post_init__()  # copied arrays can be written to
+
     @property
     def nbytes(self) -> int:
         points = self.grid.sweep.points  # whole rows of X, which count on a wide table

@@ -38,15 +38,14 @@ class Request:
     ) -> Request:
         """Raises for any bad argument, and never calls the model."""
         dataset, model = subject.dataset, subject.model
-        if not isinstance(scale, str) or scale not in ("response", "link"):
-            raise ValueError(f'scale must be "response" or "link", not {scale!r}.')
         window, sigma = checked_window(window), checked_sigma(sigma)
         output = model.outputs.index(target)
+        scale = subject.checked_scale(output, scale)
         points = make_grid(
             dataset.full, dataset.feature(feature), grid, grid_resolution, percentiles
         )
         subject.require_room(len(points))
-        return cls(subject, points, output, scale if model.has_link else "response", window, sigma)
+        return cls(subject, points, output, scale, window, sigma)
 
     def effect(self, curves: Curves | None = None) -> Effect:
         """The effect, from the model unless its `curves` are at hand."""

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from scipy.special import logit
 
 from dice_widget.analysis.core.cache import CurveCache
-from dice_widget.analysis.core.curves import Curves, normalised
+from dice_widget.analysis.core.curves import Curves, normalised, read_only
+from dice_widget.analysis.core.scales import LOG, LOGIT, Transform
+from dice_widget.analysis.core.scales import LOGIT_CLIP as LOGIT_CLIP
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.memory import Remembering, remembered
@@ -19,18 +21,75 @@ from dice_widget.kernels.engine import Engine
 from dice_widget.models.model import Model, ModelError, Scale, explained
 
 MAX_CELLS = 250_000_000
-#: Probabilities are kept this far from 0 and 1, whose log-odds are infinite.
-LOGIT_CLIP = 1e-6
 #: A prediction this many spans beyond the middle 98% would dwarf every feature's effect.
 _STRAY_SPANS = 50
 
 
 class Subject(Remembering):
-    def __init__(self, model: Model, dataset: Dataset, n_jobs: int | None) -> None:
-        self.model = model
-        self.dataset = dataset
+    """
+    Attributes
+    ----------
+    offset : ndarray with a value for each row of X, or None
+        Added to the model's raw score.
+    outcome : Outcome or None
+        The observed y.
+    fit : callable or None
+        The user's way from (X, y) to a model.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        dataset: Dataset,
+        n_jobs: int | None = None,
+        *,
+        offset: Floats | None = None,
+        outcome: Any = None,
+        fit: Callable[..., Any] | None = None,
+    ) -> None:
+        self.model, self.dataset, self.n_jobs = model, dataset, n_jobs
+        self.offset, self.outcome, self.fit = offset, outcome, fit
         self.engine = Engine(model, dataset.table, n_jobs)
         self.cache = CurveCache()
+
+    def scales(self, output: int) -> dict[Scale, str]:
+        """The scales that differ for this output, each with a short name."""
+        model = self.model
+        names: dict[Scale, str] = {"response": model.scoring.quantity}
+        if self.transform(output, "link"):
+            names["link"] = LOGIT.name
+        elif model.has_link:
+            names["link"] = model.scoring.raw_quantity
+        elif LOG.fits(self._some_predictions(output)):
+            names["log"] = LOG.name
+        return names
+
+    def checked_scale(self, output: int, scale: Any) -> Scale:
+        """ "link" is "response" for a model without a link."""
+        if not isinstance(scale, str) or scale not in ("response", "link", "log"):
+            raise ValueError(f'scale must be "response", "link" or "log", not {scale!r}.')
+        if scale == "log":
+            LOG(self._some_predictions(output))
+            return "log"
+        return "link" if scale == "link" and "link" in self.scales(output) else "response"
+
+    def transform(self, output: int, scale: Scale) -> Transform | None:
+        """What takes the response to this scale, unless the model gives the scale itself."""
+        model = self.model
+        if scale == "log":
+            return LOG
+        if scale == "response" or model.has_raw_score:
+            return None
+        return LOGIT if model.has_link else None
+
+    def quantity(self, output: int, scale: Scale) -> str:
+        """What an axis shows, such as "log-odds of benign"."""
+        model = self.model
+        if scale == "log":
+            return f"log {model.quantity(output, 'response')}"
+        if scale == "link" and not model.has_link:
+            return f"{LOGIT.name} of the {model.quantity(output, 'response')}"
+        return model.quantity(output, scale)
 
     def require_room(self, n_points: int) -> None:
         n_rows = len(self.dataset.rows)
@@ -44,41 +103,64 @@ class Subject(Remembering):
         curves = self.cache.get((grid.key, output, scale))
         if curves is not None:
             return curves
-        if self._is_logit(scale):
+        dataset = self.dataset
+        if transform := self.transform(output, scale):
             response = self.curves(grid, output, "response")
-            curves = replace(response, swept=_log_odds(response.swept), scale=scale)
+            curves = replace(response, swept=transform(response.swept), scale=scale)
         else:
             self.require_room(len(grid))
-            swept, kernel = self._sweep(self.dataset.table, grid.sweep, output, scale, grid)
+            with _as_model_error(_some_values((grid,))):
+                swept, kernel = self._ice(dataset.table, grid.sweep, output, scale, dataset.rows)
+            _require_finite(swept, (grid,), dataset.rows)
             curves = self._as_curves(grid, swept, slice(None), output, scale, kernel)
         self.cache.put((grid.key, output, scale), curves)
         return curves
 
     def preview(
-        self, grid: Grid, output: int, scale: Scale, members: Ints, swept: Floats
+        self, grid: Grid, output: int, scale: Scale, members: Ints, scores: Floats
     ) -> Curves:
         """Curves from the rows that a kernel has finished so far."""
-        _require_finite(swept, (grid,), self.dataset.rows[members])
-        swept = _log_odds(swept) if self._is_logit(scale) else swept
+        rows, transform = self.dataset.rows[members], self.transform(output, scale)
+        swept = self._with_offset(scores, output, "response" if transform else scale, rows)
+        _require_finite(swept, (grid,), rows)
+        swept = transform(swept) if transform else swept
         return self._as_curves(grid, swept, members, output, scale, "predict")
 
-    def sweep(self, table: Table, sweep: Sweep, output: int, scale: Scale, *grids: Grid) -> Floats:
-        """Uncached predictions for any rows and settings of the features of `grids`."""
-        if self._is_logit(scale):
-            return _log_odds(self._sweep(table, sweep, output, "response", *grids)[0])
-        return self._sweep(table, sweep, output, scale, *grids)[0]
+    def sweep(
+        self,
+        table: Table,
+        sweep: Sweep,
+        output: int,
+        scale: Scale,
+        *grids: Grid,
+        rows: Ints | None = None,
+    ) -> Floats:
+        """Uncached predictions for any settings of the features of `grids`.
 
-    def quantity(self, output: int, scale: Scale) -> str:
-        """What an axis shows, such as "log-odds of benign"."""
-        return self.model.quantity(output, scale)
+        The rows of `table` take the offsets of those of X at the positions `rows`, by default
+        the explained rows.
+        """
+        rows = self.dataset.rows if rows is None else rows
+        if transform := self.transform(output, scale):
+            return transform(self.sweep(table, sweep, output, "response", *grids, rows=rows))
+        with _as_model_error(_some_values(grids)):
+            swept = self._ice(table, sweep, output, scale, rows)[0]
+        _require_finite(swept, grids, None)
+        return swept
+
+    @remembered
+    def own_predictions(self, output: int, scale: Scale) -> Floats:
+        """The predictions for the explained rows as they are. They need not be finite."""
+        if transform := self.transform(output, scale):
+            return read_only(transform(self.own_predictions(output, "response")))
+        with _as_model_error("the rows of X"):
+            scores = self.engine.predictions(output, self._scored_on(scale))
+        return read_only(self._with_offset(scores[:, None], output, scale, self.dataset.rows)[:, 0])
 
     @remembered
     def spread(self, output: int, scale: Scale) -> float:
         """The standard deviation of the model's predictions for the rows as they are."""
-        is_logit = self._is_logit(scale)
-        with _as_model_error("the rows of X"):
-            own = self.engine.predictions(output, "response" if is_logit else scale)
-        own = _log_odds(own) if is_logit else own
+        own = self.own_predictions(output, scale)
         counts = np.isfinite(own) & (self.dataset.weights > 0)
         if not counts.any():
             return 0.0
@@ -88,17 +170,26 @@ class Subject(Remembering):
             weights = weights * _is_typical(own, weights)
         return float(np.sqrt(np.cov(own, aweights=weights, ddof=0)))
 
-    def _is_logit(self, scale: Scale) -> bool:
-        return scale == "link" and not self.model.has_raw_score
+    def _some_predictions(self, output: int) -> Floats:
+        return self.own_predictions(output, "response")
 
-    def _sweep(
-        self, table: Table, sweep: Sweep, output: int, scale: Scale, *grids: Grid
+    def _scored_on(self, scale: Scale) -> Scale:
+        """An offset is added before the link, whichever scale is asked for."""
+        return "link" if self.offset is not None and self.model.has_raw_score else scale
+
+    def _ice(
+        self, table: Table, sweep: Sweep, output: int, scale: Scale, rows: Ints
     ) -> tuple[Floats, str]:
-        with _as_model_error(_some_values(grids)):
-            swept, kernel = self.engine.ice(table, sweep, output, scale)
-        is_own = table is self.dataset.table and sweep is grids[0].sweep
-        _require_finite(swept, grids, self.dataset.rows if is_own else None)
-        return swept, kernel
+        scores, kernel = self.engine.ice(table, sweep, output, self._scored_on(scale))
+        return self._with_offset(scores, output, scale, rows), kernel
+
+    def _with_offset(self, scores: Floats, output: int, scale: Scale, rows: Ints) -> Floats:
+        if self.offset is None:
+            return scores
+        # Two classes share one score, which speaks for the second.
+        sign = -1 if self.model.outputs.are_classes and output == 0 else 1
+        shifted = scores + sign * self.offset[rows, None]
+        return shifted if scale == self._scored_on(scale) else self.model.response_of(shifted)  # type: ignore
 
     def _as_curves(
         self,
@@ -142,7 +233,8 @@ def _first_fault(swept: Floats, grid: Grid, rows: Ints) -> str:
 
 
 def _some_values(grids: tuple[Grid, ...]) -> str:
-    return "some values of " + " and ".join(repr(grid.feature.name) for grid in grids)
+    names = " and ".join(repr(grid.feature.name) for grid in grids)
+    return f"some values of {names}" if grids else "rows of X with some columns shuffled"
 
 
 def _is_typical(predictions: Floats, weights: Floats) -> np.ndarray:
@@ -150,8 +242,3 @@ def _is_typical(predictions: Floats, weights: Floats) -> np.ndarray:
     low, high = np.quantile(predictions, (tail, 1 - tail), weights=weights, method="inverted_cdf")
     reach = _STRAY_SPANS * (high - low) or np.inf
     return (predictions >= low - reach) & (predictions <= high + reach)
-
-
-def _log_odds(probabilities: Floats) -> Floats:
-    clipped = np.clip(probabilities, LOGIT_CLIP, 1 - LOGIT_CLIP)
-    return logit(clipped, out=clipped)

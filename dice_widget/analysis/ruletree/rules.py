@@ -14,34 +14,38 @@ from dice_widget.data.tables.base import Floats, Ints
 _EQUALITY_DIGITS = 6
 
 
-def rule_text(conditions: Iterable[Condition], rows: Ints) -> str:
-    """`rows` are the positions in X that meet the conditions."""
+def rule_clauses(conditions: Iterable[Condition], rows: Ints) -> tuple[str, ...]:
+    """One for each feature, to be joined by "and". `rows` of X meet the conditions."""
     clauses = [_clause(each, each.feature.values[rows]) for each in merged(conditions)]
-    if len(clauses) == 1:
-        return clauses[0]
-    return " and ".join(f"({c})" if " or " in c or " nor " in c else c for c in clauses)
+    return tuple(
+        f"({words})" if has_alternatives and len(clauses) > 1 else words
+        for words, has_alternatives in clauses
+    )
 
 
 def listed(items: Sequence[str], conjunction: str = "and") -> str:
     return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
-def _clause(condition: Condition, values: Floats) -> str:
+def _clause(condition: Condition, values: Floats) -> tuple[str, bool]:
+    """The words, and whether they list alternatives."""
     feature = condition.feature
     if condition.levels is not None:
         return _levels_clause(feature, np.unique(values), np.flatnonzero(~condition.levels))
     missing = np.isnan(values)
     if missing.all():
-        return f"{feature.title} is missing"
-    return _range_clause(condition, values[~missing]) + (" or missing" if missing.any() else "")
+        return f"{feature.title} is missing", False
+    words = _range_clause(condition, values[~missing])
+    return (f"{words} or missing", True) if missing.any() else (words, False)
 
 
-def _levels_clause(feature: Feature, held: Floats, barred: Ints) -> str:
+def _levels_clause(feature: Feature, held: Floats, barred: Ints) -> tuple[str, bool]:
     if len(held) <= max(len(barred), 2):
-        return f"{feature.title} is {listed([feature.text(code) for code in held], 'or')}"
+        names = [feature.text(code) for code in held]
+        return f"{feature.title} is {listed(names, 'or')}", len(names) > 1
     names = [feature.text(code) for code in barred]
     opening = "not" if len(names) == 1 else "neither"
-    return f"{feature.title} is {opening} {listed(names, 'nor')}"
+    return f"{feature.title} is {opening} {listed(names, 'nor')}", len(names) > 1
 
 
 def _range_clause(condition: Condition, values: Floats) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from dice_widget.analysis.core.curves import Curves, centred, row_blocks
 from dice_widget.analysis.core.sampling import by_weight, key_points
 from dice_widget.analysis.core.subject import Subject
-from dice_widget.data.tables.base import Floats, Swap, Table
+from dice_widget.data.tables.base import Floats, Ints, Swap, Table
 from dice_widget.kernels.progress import step
 
 _BYTES_AT_ONCE = 32 << 20
@@ -60,14 +60,17 @@ class Shuffler:
         changes: list[float] = []
         for index, batch in enumerate(batches):
             with step(index, len(batches)):
-                ice = self._ice(_stacked(pairs, batch)).reshape(len(batch), *own.shape)
+                rows = np.tile(curves.rows[members], len(batch))
+                ice = self._ice(_stacked(pairs, batch), rows).reshape(len(batch), *own.shape)
             changes.extend(self._sizes(ice - own) @ weights)
         return np.array(changes) / 2 / self.disagreement
 
-    def _ice(self, table: Table) -> Floats:
+    def _ice(self, table: Table, rows: Ints) -> Floats:
         curves = self._curves
         sweep = curves.grid.sweep.thinned(self._points)
-        return self._subject.sweep(table, sweep, curves.output, curves.scale, curves.grid)
+        return self._subject.sweep(
+            table, sweep, curves.output, curves.scale, curves.grid, rows=rows
+        )
 
     def _sizes(self, differences: Floats) -> Floats:
         """The mean square of each difference between curves, apart from a shift."""
