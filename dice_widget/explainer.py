@@ -21,6 +21,7 @@ from dice_widget.analysis.trust.partners import partner_shares
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
 from dice_widget.data.tables.convert import copy_table
+from dice_widget.docstrings import with_shared_parameters
 from dice_widget.models.codes import coded_columns
 from dice_widget.models.model import Model, Scale
 from dice_widget.models.schema import fitted_names
@@ -35,22 +36,48 @@ class DiceExplainer:
     Parameters
     ----------
     model : estimator, booster, function or object with `predict`
+        The fitted model.
     X : data frame, array, list of rows or sparse matrix of shape (n_rows, n_columns)
         The rows to explain, as the model takes them.
+    y : array-like of shape (n_rows,), optional
+        The observed outcomes, for `Effect.observed` and `evidence`.
+    offset : float or array-like of shape (n_rows,), optional
+        Added to the model's raw score, such as the log of each row's exposure.
+    fit : callable, optional
+        A function from (X, y) to a fitted model, for `evidence`. By default the model is cloned.
     feature_names : sequence of n_columns labels, optional
         Names for the columns. By default those of X, else those of the model, else x0, x1, ...
     categorical : sequence of columns, optional
         Numeric columns that hold codes. Text, category and boolean columns need no mention.
     groups : dict of name to columns, optional
-        One-hot columns to treat as one feature.
-    sample_weight : array of shape (n_rows,), optional
+        Columns to move together as one feature: one-hot columns, or a column followed by those
+        that are derived from it.
+    sample_weight : array-like of shape (n_rows,), optional
         Weights for every mean and standard deviation.
-    max_rows : int or None
+    max_rows : int or None, default=10_000
         Above this, a random sample is explained. None explains every row.
-    random_state : int, Generator, RandomState or None
-        Seeds that sample, and the shuffles that find partners.
+    random_state : int, Generator, RandomState or None, default=0
+        Seeds that sample, the shuffles that find partners, and the refits.
     n_jobs : int, optional
-        joblib workers for models that have no fast kernel.
+        joblib workers, for refits and for models that have no fast kernel.
+
+    Attributes
+    ----------
+    features : list
+        The label of every feature, in the order of X.
+
+    See Also
+    --------
+    DiceWidget : The same results on a screen.
+
+    Examples
+    --------
+    >>> from sklearn.ensemble import RandomForestClassifier
+    >>> from dice_widget.datasets import load_reference
+    >>> X, y = load_reference()
+    >>> explainer = DiceExplainer(RandomForestClassifier(random_state=0).fit(X, y), X)
+    >>> explainer.effect("worst radius").verdict
+    'partial'
     """
 
     def __init__(
@@ -84,128 +111,228 @@ class DiceExplainer:
         )
         self.refresh()
 
+    def __repr__(self) -> str:
+        model, dataset = self.subject.model, self.subject.dataset
+        size = f"{dataset.full.n_rows:,} rows × {len(dataset.columns):,} features"
+        return f"<DiceExplainer of {type(model.estimator).__name__}: {size}>"
+
     def refresh(self, model: Any = None, X: Any = None, y: Any = None) -> None:
-        """Read the model and X again, and forget all that was computed from them."""
-        self._model = self._model if model is None else model
-        self._X = self._X if X is None else X
-        self._y = self._y if y is None else y
-        table = copy_table(self._X)
-        model = Model(self._model, table)
-        names = self._feature_names
-        if names is None and not table.named:
-            names = fitted_names(model.estimator)
-        coded = coded_columns(model.estimator, table)
-        dataset = self._dataset_of(table, feature_names=names, coded=coded)
-        self.subject = Subject(model, dataset, self._n_jobs, fit=self._fit)
+        """Read the model and the data again, and forget all that was computed from them.
+
+        If that fails, the explainer stays as it was.
+
+        Parameters
+        ----------
+        model, X, y : optional
+            Replacements. What is left out is read again from the object that was given before.
+
+        Examples
+        --------
+        >>> model.fit(X, y)
+        >>> explainer.refresh()
+        """
+        model = self._model if model is None else model
+        X = self._X if X is None else X
+        y = self._y if y is None else y
+        self.subject = self._read(model, X, y)
+        self._model, self._X, self._y = model, X, y
 
     @property
     def features(self) -> list[Hashable]:
         """The label of every feature, in the order of X."""
         return list(self.subject.dataset.columns)
 
+    @with_shared_parameters
     def effect(
         self,
         feature: Hashable,
         *,
-        grid: Any = None,
+        grid: Iterable[Any] | None = None,
         grid_resolution: int = DEFAULT_RESOLUTION,
-        percentiles: tuple[float, float] = DEFAULT_PERCENTILES,
+        percentiles: tuple[float, float] | None = DEFAULT_PERCENTILES,
         window: Window = DEFAULT_WINDOW,
         sigma: float = DEFAULT_SIGMA,
         target: Any = None,
         scale: Scale = "response",
     ) -> Effect:
-        """The curves of one feature, and their statistics.
+        """The curves of one feature, their statistics and the verdict.
 
         Parameters
         ----------
-        feature : label or position
-        grid : sequence, optional
-            The values to set the feature to, in place of the default grid.
-        grid_resolution : int
-            The most points in the default grid.
-        percentiles : (low, high)
-            The part of the feature's distribution that the default grid spans.
-        window : float or "step"
-            The width over which a change is read, as a share of the grid's range. "step" takes
-            the raw difference between neighbouring points.
-        sigma : float
-            The band's half-width, in standard deviations of that change.
-        target : class label or output, optional
-            By default the second of two classes, else the first class or output.
-        scale : "response" or "link"
-            The prediction or probability, or the model's raw score.
-        """
-        return Request.checked(
-            self.subject,
-            feature,
-            grid=grid,
-            grid_resolution=grid_resolution,
-            percentiles=percentiles,
-            window=window,
-            sigma=sigma,
-            target=target,
-            scale=scale,
-        ).effect()
+        {feature}
+        {grid, grid_resolution, percentiles, window, sigma, target, scale}
 
-    def overview(self, **options: Any) -> pd.DataFrame:
-        """`importance`, `missed_share`, `verdict` and a `note` by feature, most important first.
+        Returns
+        -------
+        Effect
 
-        `options` are those of `effect`, except `grid`.
+        Examples
+        --------
+        >>> effect = explainer.effect("worst radius", target="benign")
+        >>> print(effect.summary())
         """
-        if "grid" in options:
-            raise TypeError("overview() takes no grid: each feature gets its own.")
+        options = grid, grid_resolution, percentiles, window, sigma, target, scale
+        return Request.checked(self.subject, feature, *options).effect()
+
+    @with_shared_parameters
+    def overview(
+        self,
+        *,
+        details: bool = False,
+        grid_resolution: int = DEFAULT_RESOLUTION,
+        percentiles: tuple[float, float] | None = DEFAULT_PERCENTILES,
+        window: Window = DEFAULT_WINDOW,
+        sigma: float = DEFAULT_SIGMA,
+        target: Any = None,
+        scale: Scale = "response",
+    ) -> pd.DataFrame:
+        """One line of findings for every feature.
+
+        Parameters
+        ----------
+        details : bool, default=False
+            Also give each feature's `unreliable_ranges`, top `partner` and `summary`.
+        {grid_resolution, percentiles, window, sigma, target, scale}
+
+        Returns
+        -------
+        DataFrame of shape (n_features, n_statistics)
+            By feature, most important first: `importance`, `missed_share`, `patterned_share`,
+            `against_share` and `verdict` as in `Effect`; `hidden_pattern`, the size of the pattern
+            that the PDP hides, in the prediction's units; the mean `support`; and a `note`.
+
+        Examples
+        --------
+        >>> explainer.overview().query("verdict == 'misleading'")
+        """
         subject = self.subject
+        options = None, grid_resolution, percentiles, window, sigma, target, scale
         # A bad option is an error here, not a note on every feature.
         for name in subject.dataset.varying[:1]:
-            Request.checked(subject, name, **options)
-        surveyed = survey(
-            subject.dataset, lambda f: Request.checked(subject, f, **options).effect()
-        )
+            Request.checked(subject, name, *options)
+        surveyed = survey(subject.dataset, lambda f: Request.checked(subject, f, *options).effect())
         frame = pd.DataFrame([vars(finding) for finding, _ in surveyed])
         frame.index = _feature_index(frame.pop("feature"))
         return frame.sort_values("importance", ascending=False, kind="stable")
 
-    def partners(self, feature: Hashable, between: Any = None, **options: Any) -> pd.DataFrame:
-        """The `share` of the curves' disagreement that other features cause, largest first.
+    @with_shared_parameters
+    def partners(
+        self,
+        feature: Hashable,
+        between: tuple[Any, Any] | None = None,
+        *,
+        grid: Iterable[Any] | None = None,
+        grid_resolution: int = DEFAULT_RESOLUTION,
+        percentiles: tuple[float, float] | None = DEFAULT_PERCENTILES,
+        window: Window = DEFAULT_WINDOW,
+        sigma: float = DEFAULT_SIGMA,
+        target: Any = None,
+        scale: Scale = "response",
+    ) -> pd.DataFrame:
+        """The other features that make a feature's curves disagree.
 
-        Empty unless the verdict is partial or misleading. `between=(low, high)` looks at that
-        stretch of the grid alone, and `(level, level)` at how one level differs from the rest.
-        Shares overlap and can exceed 1: see docs/method.md. `options` are those of `effect`.
+        Parameters
+        ----------
+        {feature}
+        between : (low, high), optional
+            Look at this stretch of the grid alone. `(level, level)` looks at how one level
+            differs from the rest.
+        {grid, grid_resolution, percentiles, window, sigma, target, scale}
+
+        Returns
+        -------
+        DataFrame of shape (n_partners, 1)
+            By feature, largest first: its `share` of the disagreement. Shares overlap and can
+            exceed 1. Empty unless the verdict is partial or misleading.
+
+        Examples
+        --------
+        >>> explainer.partners("worst radius", between=(0.25, 0.4))
         """
-        request = Request.checked(self.subject, feature, **options)
+        options = grid, grid_resolution, percentiles, window, sigma, target, scale
+        request = Request.checked(self.subject, feature, *options)
         stretch = None if between is None else request.grid.stretch(between)
         shares = partner_shares(request.subject, request.effect().curves, stretch)
         return pd.DataFrame({"share": np.array([*shares.values()])}, index=_feature_index(shares))
 
-    def regions(self, feature: Hashable, **options: Any) -> list[Region]:
-        """Subgroups of rows within which the curves are closer to parallel.
+    @with_shared_parameters
+    def regions(
+        self,
+        feature: Hashable,
+        *,
+        grid: Iterable[Any] | None = None,
+        grid_resolution: int = DEFAULT_RESOLUTION,
+        percentiles: tuple[float, float] | None = DEFAULT_PERCENTILES,
+        window: Window = DEFAULT_WINDOW,
+        sigma: float = DEFAULT_SIGMA,
+        target: Any = None,
+        scale: Scale = "response",
+    ) -> list[Region]:
+        """Subgroups of rows within which a feature's curves are closer to parallel.
 
-        Empty if no split helps. `options` are those of `effect`.
+        Parameters
+        ----------
+        {feature}
+        {grid, grid_resolution, percentiles, window, sigma, target, scale}
+
+        Returns
+        -------
+        list of Region
+            Empty if no split removes enough of the disagreement.
+
+        Examples
+        --------
+        >>> [region.rule for region in explainer.regions("worst radius")]
         """
-        return regions_of(self.effect(feature, **options))
+        options = grid, grid_resolution, percentiles, window, sigma, target, scale
+        return regions_of(Request.checked(self.subject, feature, *options).effect())
 
+    @with_shared_parameters
     def joint(
         self,
         feature: Hashable,
         other: Hashable,
         *,
         grid_resolution: int = PAIR_RESOLUTION,
-        percentiles: tuple[float, float] = DEFAULT_PERCENTILES,
+        percentiles: tuple[float, float] | None = DEFAULT_PERCENTILES,
         target: Any = None,
         scale: Scale = "response",
     ) -> Joint:
-        """The two-way PDP of a pair of features. The options are those of `effect`."""
-        request = partial(
-            Request.checked,
-            self.subject,
-            grid_resolution=grid_resolution,
-            percentiles=percentiles,
-            target=target,
-            scale=scale,
+        """The two-way PDP of a pair of features.
+
+        Parameters
+        ----------
+        feature, other : label or int
+            The two features' labels, or their columns' positions.
+        grid_resolution : int, default=30
+            The most points along each of the two axes.
+        {percentiles, target, scale}
+
+        Returns
+        -------
+        Joint
+
+        Examples
+        --------
+        >>> explainer.joint("worst radius", "worst texture").h2
+        """
+        first, second = (
+            Request.checked(
+                self.subject, each, None, grid_resolution, percentiles, target=target, scale=scale
+            )
+            for each in (feature, other)
         )
-        first, second = request(feature), request(other)
         return joint_effect(first.subject, first.grid, second.grid, first.output, first.scale)
+
+    def _read(self, estimator: Any, X: Any, y: Any) -> Subject:
+        table = copy_table(X)
+        model = Model(estimator, table)
+        names = self._feature_names
+        if names is None and not table.named:
+            names = fitted_names(model.estimator)
+        coded = coded_columns(model.estimator, table)
+        dataset = self._dataset_of(table, feature_names=names, coded=coded)
+        return Subject(model, dataset, self._n_jobs, fit=self._fit)
 
 
 def _feature_index(names: Iterable[Hashable]) -> pd.Index:

@@ -22,6 +22,8 @@ from dice_widget.data.grids.grid import Grid
 HEADLINES: dict[Verdict, str] = {
     "negligible": "Negligible",
     "reliable": "Reliable",
+    "noisy": "Reliable on average",
+    "extrapolated": "Extrapolated",
     "link-only": "Only the link bends the curves",
     "partial": "Partly reliable",
     "misleading": "Misleading",

@@ -11,7 +11,9 @@ from dice_widget.analysis.core.subject import Subject
 from dice_widget.data.memory import remembered
 from dice_widget.kernels.progress import step
 
-Verdict = Literal["negligible", "reliable", "link-only", "misleading", "partial"]
+Verdict = Literal[
+    "negligible", "reliable", "noisy", "extrapolated", "link-only", "misleading", "partial"
+]
 
 #: Of the standard deviation of the model's predictions.
 NEGLIGIBLE_IMPORTANCE = 0.06
