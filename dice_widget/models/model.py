@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy, deepcopy
 from dataclasses import replace
+from inspect import ismethod
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import expit
 
 from dice_widget.data.tables.base import Table
 from dice_widget.data.tables.pandas import renumbered
-from dice_widget.models.conditions import Conditions
+from dice_widget.models.isolation import Conditions, private_copy
+from dice_widget.models.library import is_known, library_of
 from dice_widget.models.outputs import (
     are_probabilities,
     as_matrix,
@@ -20,13 +22,12 @@ from dice_widget.models.outputs import (
     n_rows_of,
     outputs_of,
 )
-from dice_widget.models.pipelines import is_known, last_estimator, library_of
+from dice_widget.models.pipelines import last_estimator, model_name, model_scoring, unbound
 from dice_widget.models.probe import Probe
 from dice_widget.models.schema import require_fitted, require_same_columns
-from dice_widget.models.scoring import Method, Scoring, scoring_of
-from dice_widget.models.snapshot import private_copy
+from dice_widget.models.scoring import Kind, Method, Scoring
 
-Scale = Literal["response", "link"]
+Scale = Literal["response", "link", "log"]
 
 _PROBE_ROWS = 32
 
@@ -38,14 +39,20 @@ class ModelError(ValueError):
 class Model:
     """The model as it stood when this was made. Its `predict` defines the right answer.
 
+    With `takes_offset` it scores as with an offset of 0, and `response_of` finishes the job.
+
     Attributes
     ----------
     estimator : object
         A private copy of an estimator from a known library. Anything else is the user's own.
+    name : str
+        The final estimator's class, or a function's own name.
     conditions : Conditions
         Any call to a part of the estimator should go through these.
     scoring : Scoring
     outputs : Outputs
+    sample_predictions : ndarray of shape (rows, outputs)
+        The response for a few rows from all over X.
     epsilon : float
         The spacing of the floats that the model predicts in.
     needs_whole_table : bool
@@ -54,17 +61,23 @@ class Model:
         Whether the model draws random numbers.
     """
 
-    def __init__(self, estimator: Any, table: Table) -> None:
+    def __init__(self, estimator: Any, table: Table, *, takes_offset: bool = False) -> None:
         require_fitted(estimator)
         require_same_columns(estimator, table)
-        self.estimator, runs_own_code = private_copy(estimator)
+        self.estimator, runs_own_code = private_copy(unbound(estimator))
+        self.name = model_name(estimator)
+        if takes_offset:
+            self._zero_offset(estimator)
         self.conditions = Conditions()
-        self.scoring = scoring_of(self.estimator)
+        self.scoring = model_scoring(self.estimator)
         trial, predicted = self._first_trial(table, may_need_all=runs_own_code)
         self.scoring, predicted, answer = self._in_light_of(trial, predicted)
         self.outputs = outputs_of(self.scoring, predicted, answer.shape[1])
         self.epsilon = float(np.finfo(answer.dtype).eps)
         self.scoring = self._with_checked_link(trial, answer)
+        self.sample_predictions = self._by_output(answer, is_raw=False).astype(np.float64)
+        if takes_offset:
+            self._require_place_for_offset()
         self._probe = probe = Probe(self._response, trial, answer) if runs_own_code else None
         failed_on_few = trial.n_rows > _PROBE_ROWS
         self.needs_whole_table = failed_on_few or bool(probe and probe.needs_variety)
@@ -76,6 +89,24 @@ class Model:
                 "no row has a curve of its own. Fit any scaling, ranking or encoding beforehand."
             )
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Model:
+        """Nothing here changes, and a deep copy of a LightGBM booster loses its best iteration."""
+        return self
+
+    @property
+    def is_probability(self) -> bool:
+        return self.scoring.kind is Kind.PROBABILITY
+
+    @property
+    def is_raw_score(self) -> bool:
+        """Whether the response itself is a score that no link follows."""
+        return self.scoring.kind is Kind.SCORE
+
+    @property
+    def has_known_link(self) -> bool:
+        """False for functions and unknown classes, which may hide a link of any kind."""
+        return is_known(last_estimator(self.estimator)) and not ismethod(self.estimator)
+
     @property
     def has_raw_score(self) -> bool:
         return self.scoring.raw is not None
@@ -83,7 +114,7 @@ class Model:
     @property
     def has_link(self) -> bool:
         """Whether the link scale differs from the response scale."""
-        return self.has_raw_score or self.scoring.quantity == "probability"
+        return self.has_raw_score or self.is_probability
 
     def quantity(self, output: int, scale: Scale) -> str:
         """What an axis shows, such as "log-odds of benign"."""
@@ -100,9 +131,23 @@ class Model:
         raw = self.scoring.raw if scale == "link" else None
         if not self._keeps_labels:
             X = renumbered(X)
-        matrix = self._matrix(raw or self.scoring.response, X)
+        return self._by_output(self._matrix(raw or self.scoring.response, X), is_raw=bool(raw))
+
+    def response_of(self, raw: np.ndarray) -> np.ndarray:
+        """The response for raw scores in an array of any shape, given `takes_offset`."""
+        inverse_link = self.scoring.inverse_link
+        with np.errstate(over="ignore"):
+            return raw if inverse_link is None else inverse_link(raw)
+
+    def with_stand_ins(self, stand_ins: Mapping[int, Any]) -> Model:
+        """A copy in which parts of the estimator, given by their `id`, are other objects."""
+        model = copy(self)
+        model.estimator, model.scoring = deepcopy((self.estimator, self.scoring), dict(stand_ins))
+        return model
+
+    def _by_output(self, matrix: np.ndarray, *, is_raw: bool) -> np.ndarray:
         if matrix.shape[1] == 1 and self.outputs.are_classes and len(self.outputs) == 2:
-            is_probability = raw is None and self.scoring.quantity == "probability"
+            is_probability = self.is_probability and not is_raw
             return np.hstack([1 - matrix if is_probability else -matrix, matrix])
         if matrix.shape[1] != len(self.outputs):
             raise ValueError(
@@ -145,9 +190,9 @@ class Model:
             answer = as_matrix(predicted, trial.n_rows)
         final = last_estimator(self.estimator)
         if are_probabilities(answer):
-            if scoring.quantity == "prediction" and not is_known(final):
-                scoring = replace(scoring, quantity="probability")
-        elif library_of(final) == "sklearn" and len(scoring.classes) == 1 and answer.shape[1] > 1:
+            if scoring.kind is Kind.AMOUNT and not is_known(final):
+                scoring = replace(scoring, kind=Kind.PROBABILITY)
+        elif is_known(final) and len(scoring.classes) == 1 and answer.shape[1] > 1:
             is_multi_label = scoring.is_multi_label or self._predicts_several_labels(trial)
             scoring = replace(scoring, is_multi_label=is_multi_label)
         return scoring, predicted, answer
@@ -169,23 +214,33 @@ class Model:
             raise ModelError(f"The model cannot predict X: {explained(error)}") from error
 
     def _with_checked_link(self, trial: Table, answer: np.ndarray) -> Scoring:
-        """Name raw scores after a link only if it holds, and drop any that a subclass broke."""
-        scoring = self.scoring
-        if scoring.raw is None:
-            return scoring
+        if self.scoring.raw is None:
+            return self.scoring
         try:
-            raw = self._matrix(scoring.raw, trial.native())
-        except Exception:
+            raw = self._matrix(self.scoring.raw, trial.native())
+        except Exception:  # a subclass broke it
             raw = np.empty((0, 0))
-        response = answer[:, 1:] if (answer.shape[1], raw.shape[1]) == (2, 1) else answer
-        if raw.shape != response.shape:
-            return replace(scoring, raw=None, raw_quantity="log-odds")
-        if scoring.quantity == "probability":
-            is_log_odds = np.allclose(expit(raw), response, atol=1e-6)
-            return replace(scoring, raw_quantity="log-odds") if is_log_odds else scoring
-        with np.errstate(over="ignore"):
-            is_log = np.allclose(np.exp(raw), response, rtol=1e-4, atol=0)
-        return scoring if is_log else replace(scoring, raw_quantity="raw score")
+        return self.scoring.checked(raw, answer)
+
+    def _zero_offset(self, given: Any) -> None:
+        final = last_estimator(self.estimator)
+        library = library_of(final)
+        if library.is_trusted and is_known(final) and final is last_estimator(given):
+            raise ValueError(f"offset needs a copy of the {self.name}, which cannot be pickled.")
+        library.zero_offset(final)
+
+    def _require_place_for_offset(self) -> None:
+        if not self.has_known_link:
+            raise ValueError(
+                f"offset is added before the model's link, and that of {self.name} is not known. "
+                "Pass the estimator itself, or make the offset a column that a function reads."
+            )
+        is_linked = self.has_link or self.scoring.kind is Kind.SHARE
+        has_many_classes = self.outputs.are_classes and len(self.outputs) > 2
+        if has_many_classes or (is_linked and self.scoring.inverse_link is None):
+            raise ValueError(
+                f"offset is added to one raw score per row, and this {self.name} has no such score."
+            )
 
 
 def explained(error: BaseException) -> str:

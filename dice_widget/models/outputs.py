@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dice_widget.data.labels import Lookup, plain_label
-from dice_widget.models.scoring import Method, Scoring
+from dice_widget.models.scoring import Kind, Method, Scoring
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _is_per_target(predicted: Any) -> bool:
 
 def in_light_of(scoring: Scoring, predicted: Any, n_rows: int) -> Scoring:
     """Correct `scoring` where a plain prediction turns out to be labels or probabilities."""
-    if scoring.quantity != "prediction" or _is_per_target(predicted):
+    if scoring.kind is not Kind.AMOUNT or _is_per_target(predicted):
         return scoring
     matrix = _by_row(predicted, n_rows)
     classes = scoring.classes
@@ -82,7 +82,7 @@ def in_light_of(scoring: Scoring, predicted: Any, n_rows: int) -> Scoring:
         classes = ((0, 1),) * matrix.shape[1]
     if len(classes) == matrix.shape[1] and all(map(_are_among, matrix.T, classes)):
         response = partial(_indicators, scoring.response, classes)
-        return replace(scoring, response=response, quantity="predicted share", classes=classes)
+        return replace(scoring, response=response, kind=Kind.SHARE, classes=classes)
     return replace(scoring, classes=())
 
 
@@ -123,7 +123,7 @@ def outputs_of(scoring: Scoring, predicted: Any, width: int) -> Outputs:
         return Outputs(classes, tuple(map(_class_name, classes)), are_classes=True)
     if width == 1:
         return Outputs((0,), ("",))
-    are_classes = scoring.quantity == "probability" and not scoring.is_multi_label
+    are_classes = scoring.kind is Kind.PROBABILITY and not scoring.is_multi_label
     if hasattr(predicted, "columns"):
         labels = tuple(getattr(predicted, "column_names", predicted.columns))
         return Outputs(labels, tuple(map(str, labels)), are_classes)

@@ -1,23 +1,15 @@
-"""Which library an estimator is from, and what lies inside its wrappers."""
+"""What lies inside a model's pipelines and wrappers."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from inspect import ismethod
 from typing import Any
 
-BOOSTER_LIBRARIES = ("xgboost", "lightgbm", "catboost")
-KNOWN_LIBRARIES = ("sklearn", *BOOSTER_LIBRARIES)
-
-
-def library_of(estimator: Any) -> str:
-    """The top-level package of the estimator's class, or of a booster that it extends."""
-    packages = [str(base.__module__).partition(".")[0] for base in type(estimator).__mro__]
-    return next((package for package in packages if package in BOOSTER_LIBRARIES), packages[0])
-
-
-def is_known(estimator: Any) -> bool:
-    return library_of(estimator) in KNOWN_LIBRARIES
+from dice_widget.models.library import is_known, library_of
+from dice_widget.models.scoring import Scoring, chained, method_scoring
 
 
 def owner_of(model: Any) -> Any:
@@ -25,32 +17,13 @@ def owner_of(model: Any) -> Any:
     return model.__self__ if ismethod(model) else model
 
 
-def booster_of(estimator: Any) -> Any:
-    """The native booster of an XGBoost or LightGBM estimator. A native one is its own."""
-    if hasattr(estimator, "get_booster"):
-        return estimator.get_booster()
-    return getattr(estimator, "booster_", estimator)
-
-
-def _unwrapped(estimator: Any) -> Any:
-    """The estimator inside search and frozen wrappers, which only pass calls on."""
-    if library_of(estimator) == "sklearn":
-        if type(estimator).__name__ == "FrozenEstimator":
-            return _unwrapped(estimator.estimator)
-        if hasattr(estimator, "best_estimator_"):
-            return _unwrapped(estimator.best_estimator_)
-    return estimator
-
-
-def steps_of(estimator: Any) -> list[Any]:
+def pipeline_steps(estimator: Any) -> list[Any]:
     """The estimators that a table passes through, out of any wrappers and nested pipelines."""
-    estimator = _unwrapped(estimator)
-    # A subclass may do more than chain its steps.
-    if (library_of(estimator), type(estimator).__name__) != ("sklearn", "Pipeline"):
-        return [estimator]
-    *before, last = (step for _, step in estimator.steps)
-    active = [step for step in before if step is not None and not isinstance(step, str)]
-    return [inner for step in (*active, last) for inner in steps_of(step)]
+    inner = library_of(estimator).inner_steps(estimator)
+    return [step for each in inner for step in pipeline_steps(each)] or [estimator]
+
+
+steps_of = pipeline_steps
 
 
 def transformed(steps: Sequence[Any], X: Any) -> Any:
@@ -60,8 +33,41 @@ def transformed(steps: Sequence[Any], X: Any) -> Any:
 
 
 def first_estimator(model: Any) -> Any:
-    return steps_of(owner_of(model))[0]
+    return pipeline_steps(owner_of(model))[0]
 
 
 def last_estimator(model: Any) -> Any:
-    return steps_of(owner_of(model))[-1]
+    return pipeline_steps(owner_of(model))[-1]
+
+
+def unbound(model: Any) -> Any:
+    """The estimator in place of its bound method, if that is the one that we would call."""
+    final = last_estimator(model)
+    if ismethod(model) and is_known(model.__self__) and is_known(final):
+        method = getattr(final, model.__name__, None)
+        if library_of(final).scoring(final).response == method:
+            return model.__self__
+    return model
+
+
+def model_scoring(model: Any) -> Scoring:
+    if ismethod(model):
+        final = last_estimator(model)
+        return library_of(final).with_classes(final, method_scoring(model))
+    *steps, final = pipeline_steps(model)
+    scoring = library_of(final).scoring(final)
+    if not steps:
+        return scoring
+    # Pipeline's own methods do the same, but cannot reach a booster's raw scores.
+    transform = partial(transformed, steps)
+    raw = scoring.raw and chained(transform, scoring.raw)
+    return replace(scoring, response=chained(transform, scoring.response), raw=raw)
+
+
+def model_name(model: Any) -> str:
+    """The final estimator's class, or a function's own name."""
+    final = last_estimator(model)
+    if isinstance(final, partial):
+        return model_name(final.func)
+    name = getattr(final, "__name__", type(final).__name__)
+    return name if isinstance(name, str) and name.isidentifier() else "function"

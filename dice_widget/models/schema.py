@@ -6,13 +6,8 @@ import re
 from typing import Any
 
 from dice_widget.data.tables.base import Table
-from dice_widget.models.pipelines import (
-    booster_of,
-    first_estimator,
-    is_known,
-    last_estimator,
-    library_of,
-)
+from dice_widget.models.library import is_known, library_of
+from dice_widget.models.pipelines import first_estimator, last_estimator
 
 
 def require_fitted(model: Any, *, has_failed: bool = False) -> None:
@@ -20,40 +15,10 @@ def require_fitted(model: Any, *, has_failed: bool = False) -> None:
     if isinstance(model, type):
         raise TypeError(f"model is the class {model.__name__}. Pass a fitted instance of it.")
     final = last_estimator(model)
-    _require_one_booster(final)
-    if (has_failed or is_known(final)) and hasattr(final, "fit") and not _is_fitted(final):
+    if (has_failed or is_known(final)) and not library_of(final).is_fitted(final):
         from sklearn.exceptions import NotFittedError
 
-        raise NotFittedError(f"The {type(final).__name__} is not fitted yet. Call its fit first.")
-
-
-def _require_one_booster(estimator: Any) -> None:
-    kind = library_of(estimator), type(estimator).__name__
-    if kind == ("lightgbm", "CVBooster"):
-        raise TypeError(
-            "A CVBooster holds a model for each fold. Pass one of its boosters, or their mean: "
-            "lambda X: np.mean(cv_booster.predict(X), axis=0)."
-        )
-    if kind == ("xgboost", "Booster"):
-        try:
-            estimator.num_features()
-        except ValueError as error:
-            raise ValueError("The Booster is not fitted yet. Train or load it first.") from error
-
-
-def _is_fitted(estimator: Any) -> bool:
-    if library_of(estimator) == "catboost":
-        return bool(estimator.is_fitted())
-    if not hasattr(estimator, "__sklearn_tags__"):
-        return True  # it follows no convention that would tell
-    from sklearn.exceptions import NotFittedError
-    from sklearn.utils.validation import check_is_fitted
-
-    try:
-        check_is_fitted(estimator)
-    except NotFittedError:
-        return False
-    return True
+        raise NotFittedError(f"The {type(final).__name__} is not fitted yet. Fit or load it first.")
 
 
 def fitted_names(model: Any) -> list[str] | None:
@@ -69,9 +34,9 @@ def input_positions(first: Any, table: Table) -> list[int]:
 
     A ColumnTransformer finds them by name, and needs none that it drops: those may be at -1.
     """
-    if table.named and hasattr(first, "transformers_") and hasattr(first, "feature_names_in_"):
+    if table.named and library_of(first).picks_by_name(first) and (names := _stored_names(first)):
         position = {label: at for at, label in enumerate(table.labels)}
-        return [position.get(name, -1) for name in first.feature_names_in_]
+        return [position.get(name, -1) for name in names]
     return list(range(len(table.labels)))
 
 
@@ -83,15 +48,14 @@ def require_same_columns(model: Any, table: Table) -> None:
     # Each library joins the parts of a MultiIndex label in its own way.
     has_names = table.named and not any(isinstance(label, tuple) for label in table.labels)
     if has_names and (sorted(stored) == sorted(given) or (fitted_names(model) and not is_numbered)):
-        _require_same_names(stored, table, by_name=hasattr(first, "transformers_"))
+        _require_same_names(stored, table, by_name=library_of(first).picks_by_name(first))
         return
-    width = len(stored) or _stored_width(first)
+    width = len(stored) or library_of(first).n_columns(first)
     if width and width != len(given):
-        hint = f" Is the target among them? The last is {table.labels[-1]!r}."
-        raise ValueError(
-            f"X has {len(given)} columns, but the model was fitted on {width}."
-            + hint * (len(given) > width)
-        )
+        message = f"X has {len(given)} columns, but the model was fitted on {width}."
+        if len(given) > width:
+            message += f" Is the target among them? The last is {table.labels[-1]!r}."
+        raise ValueError(message)
 
 
 def _require_same_names(expected: list[str], table: Table, *, by_name: bool) -> None:
@@ -122,19 +86,5 @@ def _spelling(label: Any) -> str:
 
 
 def _stored_names(estimator: Any) -> list[str]:
-    library = library_of(estimator)
-    if library == "lightgbm":
-        names = booster_of(estimator).feature_name()
-    elif library == "catboost":
-        names = estimator.feature_names_
-    elif library == "xgboost" and not hasattr(estimator, "fit"):
-        names = estimator.feature_names
-    else:
-        names = getattr(estimator, "feature_names_in_", None)
+    names = library_of(estimator).column_names(estimator)
     return [] if names is None else [str(name) for name in names]
-
-
-def _stored_width(estimator: Any) -> int | None:
-    if library_of(estimator) == "xgboost" and not hasattr(estimator, "fit"):
-        return int(estimator.num_features())
-    return getattr(estimator, "n_features_in_", None)

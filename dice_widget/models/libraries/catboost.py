@@ -1,10 +1,11 @@
-"""Read CatBoost's symmetric trees on numeric features from their JSON form.
+"""CatBoost's models: how they score, and their symmetric trees from the JSON form.
 
 Every node of a level has the same split, and a float32 value above its border goes right.
 """
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,8 +15,10 @@ import numpy as np
 from dice_widget.models import links
 from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_trees
 from dice_widget.models.forms.reading import TreeReading, Unreadable, as_float32
+from dice_widget.models.library import BoosterLibrary
+from dice_widget.models.scoring import Kind, Scoring, classes_by_target
 
-TYPES = frozenset({"CatBoost", "CatBoostClassifier", "CatBoostRanker", "CatBoostRegressor"})
+_TYPES = frozenset({"CatBoost", "CatBoostClassifier", "CatBoostRanker", "CatBoostRegressor"})
 
 Json = dict[str, Any]
 
@@ -51,7 +54,7 @@ def _exported(estimator: Any) -> Json:
 
 
 def _link(estimator: Any) -> links.Link:
-    loss = estimator.get_all_params().get("loss_function", "").partition(":")[0]
+    loss = _loss(estimator)[0]
     if len(estimator.classes_):
         return links.softmax if loss == "MultiClass" else links.logistic
     if loss == "RMSEWithUncertainty":
@@ -77,3 +80,46 @@ def _nodes(members: Sequence[Json], features: Sequence[Json]) -> Nodes:
         threshold=np.repeat(np.array([split["border"] for split in by_level], np.float32), widths),
         missing_right=np.array([f["nan_value_treatment"] == "AsTrue" for f in features])[feature],
     )
+
+
+def _loss(estimator: Any) -> tuple[str, str]:
+    """The name of the loss, and its options. A sum of models has neither."""
+    params = estimator.get_all_params() if "params" in estimator.get_metadata() else {}
+    name, _, options = str(params.get("loss_function", "")).partition(":")
+    return name, options
+
+
+class CatBoost(BoosterLibrary):
+    readers = dict.fromkeys(_TYPES, read)
+
+    def scoring(self, estimator: Any) -> Scoring:
+        loss, _ = _loss(estimator)
+        raw = partial(estimator.predict, prediction_type="RawFormulaVal")
+        classes = classes_by_target(estimator.classes_)
+        if classes or loss.endswith(("Logloss", "CrossEntropy")):
+            probability = partial(estimator.predict, prediction_type="Probability")
+            return Scoring(
+                getattr(estimator, "predict_proba", probability),
+                Kind.PROBABILITY,
+                raw,
+                "raw score",
+                classes=classes or ((0, 1),),
+                is_multi_label=loss in ("MultiLogloss", "MultiCrossEntropy"),
+            )
+        if loss not in ("Poisson", "Tweedie"):
+            return Scoring(estimator.predict)
+        if type(estimator).__name__ == "CatBoost":  # only CatBoostRegressor undoes the log
+            return Scoring(estimator.predict, Kind.SCORE, label="log mean")
+        return Scoring(estimator.predict, Kind.AMOUNT, raw, "log mean", np.exp)
+
+    def is_fitted(self, estimator: Any) -> bool:
+        return bool(estimator.is_fitted())
+
+    def column_names(self, estimator: Any) -> Sequence[Any] | None:
+        return estimator.feature_names_
+
+    def coded_columns(self, estimator: Any, columns: Sequence[int]) -> set[int]:
+        return {columns[at] for at in estimator.get_cat_feature_indices() if at < len(columns)}
+
+
+LIBRARY = CatBoost()

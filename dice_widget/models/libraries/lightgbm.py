@@ -1,10 +1,11 @@
-"""Read LightGBM's estimators and boosters from their text form.
+"""LightGBM's estimators and boosters: how they score, and their trees from the text form.
 
 The rules are those of `NumericalDecision` and `CategoricalDecision` in LightGBM's tree.h.
 """
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,10 @@ from dice_widget.models.forms.reading import (
     categorical_positions,
     with_codes,
 )
-from dice_widget.models.pipelines import booster_of
+from dice_widget.models.library import BoosterLibrary
+from dice_widget.models.scoring import Kind, Scoring, classes_by_target
 
-TYPES = frozenset({"Booster", "LGBMClassifier", "LGBMRanker", "LGBMRegressor"})
+_TYPES = frozenset({"Booster", "LGBMClassifier", "LGBMRanker", "LGBMRegressor"})
 
 _ZERO = float(np.float32(1e-35))  # LightGBM reads anything up to this size as zero
 # Bits of a split's decision type. With neither of the last two, NaN is read as zero.
@@ -38,7 +40,7 @@ Fields = dict[str, str]
 
 
 def read(estimator: Any) -> TreeReading:
-    booster = booster_of(estimator)
+    booster = _booster(estimator)
     # Like predict, this stops at the best iteration.
     text = booster.model_to_string().partition("\nend of trees")[0]
     header, *trees = map(_fields, text.split("\nTree="))
@@ -157,3 +159,50 @@ def _recode(
         np.trunc(values[row], out=values[row])
     for row in np.flatnonzero(np.isin(columns, zero_is_missing)):
         values[row, values[row] == 0] = np.nan
+
+
+def _booster(estimator: Any) -> Any:
+    return getattr(estimator, "booster_", estimator)
+
+
+def _header(estimator: Any) -> Fields:
+    """The parameters may spell a setting in many ways, but the saved model has only one."""
+    return _fields(_booster(estimator).model_to_string(num_iteration=1).partition("\n\n")[0])
+
+
+class LightGBM(BoosterLibrary):
+    readers = dict.fromkeys(_TYPES, read)
+
+    def scoring(self, estimator: Any) -> Scoring:
+        objective, *_ = _header(estimator).get("objective", "custom").split()
+        raw = partial(estimator.predict, raw_score=True)
+        response = getattr(estimator, "predict_proba", estimator.predict)
+        classes = classes_by_target(getattr(estimator, "classes_", None))
+        if not classes and objective == "binary":
+            classes = ((0, 1),)
+        if classes and objective == "custom":
+            return Scoring(raw, Kind.SCORE, label="raw score", classes=classes)
+        if classes or _LINKS.get(objective) in (links.logistic, links.softmax):
+            return Scoring(response, Kind.PROBABILITY, raw, "raw score", classes=classes)
+        if _LINKS.get(objective) is links.exponential:
+            return Scoring(response, Kind.AMOUNT, raw, "log mean", np.exp)
+        return Scoring(response)
+
+    def is_fitted(self, estimator: Any) -> bool:
+        if type(estimator).__name__ == "CVBooster":
+            raise TypeError(
+                "A CVBooster holds a model for each fold. Pass one of its boosters, or their "
+                "mean: lambda X: np.mean(cv_booster.predict(X), axis=0)."
+            )
+        return super().is_fitted(estimator)
+
+    def column_names(self, estimator: Any) -> Sequence[Any]:
+        return _booster(estimator).feature_name()
+
+    def coded_columns(self, estimator: Any, columns: Sequence[int]) -> set[int]:
+        # A number is listed as [min:max], and a category as its codes.
+        kinds = _header(estimator)["feature_infos"].split()
+        return set(compress(columns, (kind != "none" and kind[0] != "[" for kind in kinds)))
+
+
+LIBRARY = LightGBM()

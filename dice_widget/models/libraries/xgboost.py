@@ -1,4 +1,4 @@
-"""Read XGBoost's estimators and boosters from their JSON form.
+"""XGBoost's estimators and boosters: how they score, and their trees from the JSON form.
 
 The rules are those of `GetNextNode` in XGBoost's predict_fn.h: a float32 value goes left if it
 is below the threshold, or is not among the listed categories.
@@ -7,12 +7,12 @@ is below the threshold, or is not among the listed categories.
 import json
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
+from scipy.special import logit, softmax
 
 from dice_widget.models import links
 from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_ensemble
@@ -24,9 +24,10 @@ from dice_widget.models.forms.reading import (
     categorical_positions,
     with_codes,
 )
-from dice_widget.models.pipelines import booster_of
+from dice_widget.models.library import BoosterLibrary
+from dice_widget.models.scoring import Kind, Scoring, chained, classes_by_target
 
-TYPES = frozenset(
+_TYPES = frozenset(
     {"Booster", "XGBClassifier", "XGBRanker", "XGBRegressor", "XGBRFClassifier", "XGBRFRegressor"}
 )
 
@@ -46,7 +47,7 @@ Json = dict[str, Any]
 
 
 def read(estimator: Any) -> TreeReading:
-    booster = booster_of(estimator)
+    booster = _booster(estimator)
     is_native = booster is estimator
     learner = json.loads(booster.save_raw("json"))["learner"]
     objective, gradient_booster = learner["objective"]["name"], learner["gradient_booster"]
@@ -155,3 +156,72 @@ def _recode(
         values[values == missing] = np.nan
     for row in np.flatnonzero(np.isin(columns, categorical)):
         np.floor(values[row], out=values[row])
+
+
+def _booster(estimator: Any) -> Any:
+    return estimator.get_booster() if hasattr(estimator, "get_booster") else estimator
+
+
+def _predict_native(booster: Any, X: Any, output_margin: bool = False) -> Any:
+    from xgboost import DMatrix
+
+    matrix = DMatrix(np.array(X) if isinstance(X, list) else X, enable_categorical=True)
+    # An array has no names to check against the booster's.
+    checked = matrix.feature_names is not None
+    return booster.predict(matrix, output_margin=output_margin, validate_features=checked)
+
+
+class XGBoost(BoosterLibrary):
+    readers = dict.fromkeys(_TYPES, read)
+
+    def scoring(self, estimator: Any) -> Scoring:
+        booster = _booster(estimator)
+        is_native = booster is estimator
+        learner = json.loads(booster.save_config())["learner"]
+        objective = learner["objective"]["name"]
+        predict = partial(_predict_native, booster) if is_native else estimator.predict
+        raw = partial(predict, output_margin=True)
+        response = getattr(estimator, "predict_proba", predict)
+        if is_native and objective == "multi:softmax":  # its predict gives class numbers
+            response = chained(raw, partial(softmax, axis=1))
+        classes = classes_by_target(getattr(estimator, "classes_", None))
+        if not classes and objective.startswith("binary:"):
+            classes = ((0, 1),)
+        is_multi_label = int(learner["learner_model_param"].get("num_target", 1)) > 1
+        scored = partial(Scoring, classes=classes, is_multi_label=is_multi_label)
+        if objective in ("binary:hinge", "binary:logitraw"):
+            return scored(raw, Kind.SCORE)
+        if classes or _LINKS.get(objective) in (links.logistic, links.softmax):
+            return scored(response, Kind.PROBABILITY, raw, "raw score")
+        if _LINKS.get(objective) is links.exponential:
+            name = "log prediction" if objective.startswith("survival:") else "log mean"
+            return scored(response, Kind.AMOUNT, raw, name, np.exp)
+        return scored(response)
+
+    def zero_offset(self, estimator: Any) -> None:
+        """A `base_margin` takes the place of the base score, which predict uses without one."""
+        booster = _booster(estimator)
+        saved = json.loads(booster.save_raw("json"))
+        link = _LINKS.get(saved["learner"]["objective"]["name"])
+        neutral = {links.exponential: "1", links.logistic: "0.5"}.get(link, "0")
+        saved["learner"]["learner_model_param"]["base_score"] = neutral
+        booster.load_model(bytearray(json.dumps(saved), "utf-8"))
+
+    def is_fitted(self, estimator: Any) -> bool:
+        try:
+            return _booster(estimator).num_features() > 0
+        except ValueError:
+            return False
+
+    def column_names(self, estimator: Any) -> Sequence[Any] | None:
+        return _booster(estimator).feature_names
+
+    def n_columns(self, estimator: Any) -> int:
+        return int(_booster(estimator).num_features())
+
+    def coded_columns(self, estimator: Any, columns: Sequence[int]) -> set[int]:
+        kinds = _booster(estimator).feature_types or ()
+        return set(compress(columns, (kind == "c" for kind in kinds)))
+
+
+LIBRARY = XGBoost()

@@ -1,1 +1,97 @@
-"""All that is known about scikit-learn."""
+"""All that is known about scikit-learn. The other modules here read its fitted estimators."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from dice_widget.models.libraries.sklearn.readers import READERS
+from dice_widget.models.library import Library, library_of
+from dice_widget.models.pipelines import pipeline_steps
+from dice_widget.models.scoring import Kind, Scoring, chained, classes_by_target, method_scoring
+
+_ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder", "CategoricalNB")
+_THRESHOLD_WRAPPERS = ("FixedThresholdClassifier", "TunedThresholdClassifierCV")
+
+
+class ScikitLearn(Library):
+    readers = READERS
+    is_trusted = True
+
+    def inner_steps(self, estimator: Any) -> Sequence[Any]:
+        if not self.knows(estimator):  # a subclass may do more than pass calls on
+            return ()
+        name = type(estimator).__name__
+        if name == "Pipeline":
+            *before, last = (step for _, step in estimator.steps)
+            return [*filter(self.acts_in_predict, before), last]
+        if name == "FrozenEstimator":
+            return [estimator.estimator]
+        if name in _THRESHOLD_WRAPPERS:  # a threshold moves the labels, and not the scores
+            return [getattr(estimator, "estimator_", estimator.estimator)]
+        return [estimator.best_estimator_] if hasattr(estimator, "best_estimator_") else ()
+
+    def acts_in_predict(self, step: Any) -> bool:
+        return step is not None and not isinstance(step, str)
+
+    def scoring(self, estimator: Any) -> Scoring:
+        scoring = method_scoring(estimator)
+        loss = getattr(estimator, "_base_loss", None) or getattr(estimator, "_loss", None)
+        if type(getattr(loss, "link", None)).__name__ == "LogLink":
+            log_mean = chained(scoring.response, np.log)
+            scoring = replace(scoring, raw=log_mean, raw_quantity="log mean", inverse_link=np.exp)
+        return self.with_classes(estimator, scoring)
+
+    def with_classes(self, estimator: Any, scoring: Scoring) -> Scoring:
+        classes = classes_by_target(_labels(estimator))
+        binarizer = getattr(estimator, "label_binarizer_", None)
+        binarizer = getattr(estimator, "_label_binarizer", binarizer)
+        is_multi_label = len(classes) > 1 or "multilabel" in getattr(binarizer, "y_type_", "")
+        is_multi_class = any(len(labels) > 2 for labels in classes)
+        is_pairwise = is_multi_class and getattr(estimator, "decision_function_shape", "") == "ovo"
+        if is_pairwise:  # a score for each pair of classes says nothing of one class
+            scoring = Scoring(scoring.response, scoring.kind)
+        return replace(
+            scoring,
+            classes=classes,
+            is_multi_label=is_multi_label,
+            is_pairwise=is_pairwise and scoring.kind is Kind.SCORE,
+        )
+
+    def picks_by_name(self, estimator: Any) -> bool:
+        return hasattr(estimator, "transformers_")
+
+    def coded_columns(self, estimator: Any, columns: Sequence[int]) -> set[int]:
+        # An imputer leaves codes as they are.
+        steps = (s for s in pipeline_steps(estimator) if type(s).__name__ != "SimpleImputer")
+        first = next(steps, None)
+        if first is not estimator:
+            return library_of(first).coded_columns(first, columns)
+        if not self.knows(estimator):
+            return set()
+        if inputs := getattr(estimator, "_transformer_to_input_indices", None):
+            return {
+                column
+                for name, branch, _ in estimator.transformers_
+                for column in self.coded_columns(branch, [columns[i] for i in inputs.get(name, ())])
+            }
+        if type(estimator).__name__ in _ENCODERS:
+            return set(columns)
+        mask = getattr(estimator, "is_categorical_", None)
+        return set() if mask is None else set(compress(columns, mask))
+
+
+def _labels(estimator: Any) -> Any:
+    """A clusterer's numbers count as classes: they are no amounts either."""
+    if hasattr(estimator, "cluster_centers_"):
+        return range(len(estimator.cluster_centers_))
+    if hasattr(estimator, "subcluster_labels_"):
+        return np.unique(estimator.subcluster_labels_)
+    return getattr(estimator, "classes_", None)
+
+
+LIBRARY = ScikitLearn()

@@ -1,0 +1,144 @@
+"""Keep a model apart from its surroundings: later fits, other threads' settings, and warnings."""
+
+from __future__ import annotations
+
+import io
+import pickle
+import re
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from dice_widget.models.library import is_known, library_named, library_of, package_of
+from dice_widget.models.pipelines import owner_of
+from dice_widget.models.scoring import Method
+
+_NUMERIC_PACKAGES = ("builtins", "collections", "copyreg", "numpy", "pandas", "scipy", "_loss")
+# The columns were checked at the start, and this would be said at every batch.
+_NAMES_WARNING = "X (does not have valid|has) feature names"
+
+
+def private_copy(model: Any) -> tuple[Any, bool]:
+    """A copy that no later `fit` can change, and whether it runs code of the user's choice.
+
+    Objects from outside the trusted libraries may be huge or hold live state, so they come back
+    as they are.
+    """
+    owner = owner_of(model)
+    if not (library_of(owner).is_trusted and is_known(owner)):
+        return model, True
+    # Pickling is quicker than deepcopy, and keeps a LightGBM booster's best iteration.
+    stream = io.BytesIO()
+    pickler = _Pickler(stream)
+    try:
+        with hidden_warnings():  # a deprecated class warns when remade
+            pickler.dump(model)
+            stream.seek(0)
+            copy = _Unpickler(stream, pickler.code).load()
+    except Exception:  # a step holds a lock or a connection, say
+        return model, True
+    return copy, pickler.has_function_parameter or not all(map(is_library_code, pickler.code))
+
+
+def is_library_code(code: Any) -> bool:
+    package = package_of(code)
+    return package in _NUMERIC_PACKAGES or library_named(package).is_trusted
+
+
+class _Pickler(pickle.Pickler):
+    """Shares functions and classes, since a lambda or a notebook's class has no name to load by."""
+
+    def __init__(self, stream: io.BytesIO) -> None:
+        super().__init__(stream, pickle.HIGHEST_PROTOCOL)
+        self.code: list[Any] = []
+        self.has_function_parameter = False
+
+    def persistent_id(self, value: Any) -> int | None:
+        if not isinstance(value, (type, FunctionType)):
+            return None
+        self.code.append(value)
+        return len(self.code) - 1
+
+    def reducer_override(self, value: Any) -> Any:
+        if hasattr(type(value), "get_params"):
+            self.has_function_parameter |= _has_function_parameter(value)
+        return NotImplemented
+
+
+def _has_function_parameter(estimator: Any) -> bool:
+    """Even a library's function, such as `zscore`, may look at the whole batch. A ufunc cannot."""
+    return any(
+        callable(value) and not isinstance(value, (type, np.ufunc)) and name == name.strip("_")
+        for name, value in getattr(estimator, "__dict__", {}).items()
+    )
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, stream: io.BytesIO, code: list[Any]) -> None:
+        super().__init__(stream)
+        self._code = code
+
+    def persistent_load(self, number: int) -> Any:
+        return self._code[number]
+
+
+class Conditions:
+    """Calls a model under the settings that held when it was given, from any thread or process."""
+
+    def __init__(self) -> None:
+        # scikit-learn keeps settings such as `transform_output` for each thread.
+        sklearn = sys.modules.get("sklearn")
+        self._settings = sklearn.get_config() if sklearn else None
+        self._warns_of_names: bool | None = None  # the first call tells
+
+    def call(self, method: Method, X: Any) -> Any:
+        with ExitStack() as stack:
+            if self._settings is not None:
+                from sklearn import config_context
+
+                stack.enter_context(config_context(**self._settings))
+            if self._warns_of_names is False:
+                return method(X)
+            hidden = stack.enter_context(hidden_warnings(_NAMES_WARNING))
+            result = method(X)
+            self._warns_of_names = self._warns_of_names or hidden.has_matched
+            return result
+
+
+class _ThreadPattern:
+    """Stands for the compiled message of a warnings filter, and matches on one thread only."""
+
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+        self.has_matched = False
+        self.thread: int | None = threading.get_ident()
+
+    def match(self, message: str) -> bool:
+        matches = threading.get_ident() == self.thread and bool(re.match(self.pattern, message))
+        self.has_matched |= matches
+        return matches
+
+
+@contextmanager
+def hidden_warnings(message: str = "") -> Iterator[_ThreadPattern]:
+    """Hide warnings that this thread raises, and no other's.
+
+    `warnings.catch_warnings` acts on all threads, and then puts back the filters as it found
+    them, which would undo any that the user has set in the meantime.
+    """
+    filters: Any = warnings.filters
+    pattern = _ThreadPattern(message)
+    entry = ("ignore", pattern, Warning, None, 0)
+    filters.insert(0, entry)
+    try:
+        yield pattern
+    finally:
+        pattern.thread = None  # another thread may have copied the filters
+        with suppress(ValueError):  # or reset them
+            filters.remove(entry)

@@ -1,0 +1,13 @@
+"""Which function reads each of scikit-learn's estimators, by class name."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dice_widget.models.libraries.sklearn import forests, histogram_boosting, linear_models
+
+READERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(linear_models.TYPES, linear_models.read),
+    **dict.fromkeys(forests.FOREST_TYPES, forests.read_forest),
+    **dict.fromkeys(forests.BOOSTING_TYPES, forests.read_boosting),
+    **dict.fromkeys(histogram_boosting.TYPES, histogram_boosting.read),
+}

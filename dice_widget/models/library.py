@@ -1,0 +1,109 @@
+"""The questions that we ask about an estimator, which each library answers in its own way.
+
+To add a library, write `libraries/<its package>.py` with a `LIBRARY` that overrides what
+differs. That module is loaded when one of its estimators is first seen, and need not import the
+library: the estimator brings it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+from types import MappingProxyType
+from typing import Any
+
+from dice_widget.models.scoring import Scoring, classes_by_target, method_scoring
+
+_FOLDER = "dice_widget.models.libraries"
+
+
+class Library:
+    """The answers for an estimator of unknown origin, by the conventions that most follow."""
+
+    #: By class name, the functions that turn an estimator into one of the `forms`.
+    readers: Mapping[str, Callable[[Any], Any]] = MappingProxyType({})
+    #: Whether its estimators are cheap to pickle, and treat each row by itself.
+    is_trusted = False
+
+    def knows(self, estimator: Any) -> bool:
+        """Whether the estimator's link is known, and whether it can tell if it is fitted."""
+        return library_named(package_of(type(estimator))) is self and self is not UNKNOWN
+
+    def inner_steps(self, estimator: Any) -> Sequence[Any]:
+        """What a pipeline or a wrapper passes a table through, if that is all that it does."""
+        return ()
+
+    def scoring(self, estimator: Any) -> Scoring:
+        return self.with_classes(estimator, method_scoring(estimator))
+
+    def with_classes(self, estimator: Any, scoring: Scoring) -> Scoring:
+        """The scoring of one of the estimator's methods, with what its columns stand for."""
+        classes = classes_by_target(getattr(estimator, "classes_", None))
+        return replace(scoring, classes=classes, is_multi_label=len(classes) > 1)
+
+    def zero_offset(self, estimator: Any) -> None:
+        """Make our own copy of the estimator score as with an offset of 0. Most do already."""
+
+    def is_fitted(self, estimator: Any) -> bool:
+        if not (hasattr(estimator, "fit") and hasattr(estimator, "__sklearn_tags__")):
+            return True  # it follows no convention that would tell
+        from sklearn.exceptions import NotFittedError
+        from sklearn.utils.validation import check_is_fitted
+
+        try:
+            check_is_fitted(estimator)
+        except NotFittedError:
+            return False
+        return True
+
+    def column_names(self, estimator: Any) -> Sequence[Any] | None:
+        """The names that it stored of the columns that it was fitted on."""
+        return getattr(estimator, "feature_names_in_", None)
+
+    def n_columns(self, estimator: Any) -> int | None:
+        return getattr(estimator, "n_features_in_", None)
+
+    def picks_by_name(self, estimator: Any) -> bool:
+        """Whether it takes its columns in any order."""
+        return False
+
+    def coded_columns(self, estimator: Any, columns: Sequence[int]) -> set[int]:
+        """Which of its input `columns` it reads as codes, with no meaning between two of them."""
+        return set()
+
+
+UNKNOWN = Library()
+
+
+def package_of(code: Any) -> str:
+    """The top-level package that defines a class or a function."""
+    return str(getattr(code, "__module__", "")).partition(".")[0]
+
+
+def library_of(estimator: Any) -> Library:
+    """The library of the estimator's class, or else of the nearest class that it extends."""
+    libraries = (library_named(package_of(base)) for base in type(estimator).__mro__)
+    return next((library for library in libraries if library is not UNKNOWN), UNKNOWN)
+
+
+@cache
+def library_named(package: str) -> Library:
+    if package not in {module.name for module in iter_modules(import_module(_FOLDER).__path__)}:
+        return UNKNOWN
+    return import_module(f"{_FOLDER}.{package}").LIBRARY
+
+
+def is_known(estimator: Any) -> bool:
+    return library_of(estimator).knows(estimator)
+
+
+class BoosterLibrary(Library):
+    """A subclass of a booster still scores through the library, so it counts as known."""
+
+    is_trusted = True
+
+    def knows(self, estimator: Any) -> bool:
+        return True
