@@ -23,6 +23,7 @@ _KIND_OF_CELL: tuple[tuple[Any, Kind], ...] = (
     (dt.date | np.datetime64 | pd.Period, "date"),
     (Real | Decimal, "number"),
 )
+_ORDERED_CELLS = bool | dt.date | dt.time | dt.timedelta | pd.Period | pd.Interval
 #: From here on a float skips whole numbers.
 _LAST_EXACT = 2**53
 
@@ -88,10 +89,19 @@ def _read_levels(column: pd.Series, position: int, name: Hashable) -> Feature:
         order = _natural_order(levels)
         levels = [levels[index] for index in order]
         codes = np.append(np.argsort(order), -1)[codes]
+    is_ordered = getattr(column.dtype, "ordered", False) or _have_order(levels)
     if (codes < 0).any():
         codes = np.where(codes < 0, len(levels), codes)
         levels.append(None)
-    return Feature(name, (position,), "category", codes.astype(np.float64), tuple(levels), unused)
+    values = codes.astype(np.float64)
+    return Feature(
+        name, (position,), "category", values, tuple(levels), unused, is_ordered=is_ordered
+    )
+
+
+def _have_order(levels: Sequence[Any]) -> bool:
+    """Whole numbers do not: as levels, they are codes."""
+    return all(isinstance(level, _ORDERED_CELLS) for level in levels)
 
 
 def _natural_order(levels: Sequence[Any]) -> list[int]:
@@ -122,4 +132,6 @@ def read_group(table: Table, members: dict[int, Hashable], name: Hashable) -> Fe
     names = [*members.values(), "(none)", None]
     present, codes = np.unique(np.where(blank, len(names) - 1, codes), return_inverse=True)
     levels = tuple(names[code] for code in present)
-    return Feature(name, tuple(members), "category", codes.astype(np.float64), levels)
+    return Feature(
+        name, tuple(members), "category", codes.astype(np.float64), levels, is_ordered=False
+    )

@@ -13,6 +13,7 @@ import numpy as np
 
 from dice_widget.data.columns import read_column, read_group
 from dice_widget.data.feature import Feature
+from dice_widget.data.grids.grid import Grid
 from dice_widget.data.labels import Lookup, plain_label
 from dice_widget.data.tables.base import Floats, Ints, Table
 from dice_widget.data.tables.convert import refuse_repeats
@@ -32,6 +33,8 @@ class Dataset:
         Their positions in X, ascending.
     weights : ndarray of shape (n,)
         Their weights, summing to 1.
+    full_weights : ndarray of shape (n_rows,) or None
+        `sample_weight`, for every row of X.
     columns : dict
         The column positions of each feature, by name, in the order of X.
     """
@@ -60,9 +63,11 @@ class Dataset:
         self._features: dict[Hashable, Feature] = {}
 
         weights = _checked_weights(sample_weight, full.n_rows)
+        self.full_weights = None if sample_weight is None else weights
         self.rows = _sample(weights, max_rows, seed)
         self.table = full.take(self.rows) if self.is_sampled else full
-        self.weights: Floats = weights[self.rows] / weights[self.rows].sum()
+        weights = weights[self.rows] / weights.max()
+        self.weights: Floats = weights / weights.sum()
         for name in self._groups:
             self.feature(name)
 
@@ -94,6 +99,11 @@ class Dataset:
                 self._features = {}
             feature = self._features[name] = self._read(name)
         return feature
+
+    def counts(self, grid: Grid) -> Floats:
+        """(G,) The rows of all X, or their weight, nearest to each point of the grid."""
+        nearest = grid.nearest_to(grid.feature.values)
+        return np.bincount(nearest + 1, self.full_weights, len(grid) + 1)[1:].astype(np.float64)
 
     def _read(self, name: Hashable) -> Feature:
         columns = self.columns[name]
@@ -177,7 +187,7 @@ def _checked_weights(sample_weight: Any, n_rows: int) -> Floats:
         raise ValueError("sample_weight holds negative values.")
     if not weights.any():
         raise ValueError("sample_weight is all zero.")
-    return weights / weights.max()
+    return weights
 
 
 def _sample(weights: Floats, max_rows: int | None, seed: int) -> Ints:

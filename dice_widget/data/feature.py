@@ -12,13 +12,14 @@ import pandas as pd
 
 from dice_widget.data import times
 from dice_widget.data.labels import Lookup
+from dice_widget.data.memory import Remembering
 from dice_widget.data.tables.base import Floats, Ints
 
 Kind = Literal["number", "date", "duration", "category"]
 
 
 @dataclass(frozen=True, eq=False)
-class Feature:
+class Feature(Remembering):
     """One thing that can be varied.
 
     `values` has a float per row of X: the number itself, the count of `unit`s since 1970 (or
@@ -39,6 +40,12 @@ class Feature:
     time_zone: Any = None
     #: Whether the model knows no numbers but those that occur.
     is_coded: bool = False
+    #: False for levels whose order means nothing.
+    is_ordered: bool = True
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.values)
 
     @property
     def title(self) -> str:
@@ -47,6 +54,11 @@ class Feature:
     @property
     def is_category(self) -> bool:
         return self.kind == "category"
+
+    @property
+    def takes_new_values(self) -> bool:
+        """Whether a grid may lie between the values that occur."""
+        return self.dtype is not None and not self.is_coded
 
     @cached_property
     def distinct(self) -> tuple[Floats, Ints]:

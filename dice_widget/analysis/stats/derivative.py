@@ -23,7 +23,7 @@ def checked_window(window: Any) -> Window:
         return "step"
     if isinstance(window, bool) or not isinstance(window, Real) or not 0 < float(window) <= 1:
         raise ValueError(
-            f'window must be a share of the grid\'s range in (0, 1], or "step", not {window!r}.'
+            f'window must be a share of the axis in (0, 1], or "step", not {window!r}.'
         )
     return float(window)
 
@@ -33,24 +33,33 @@ class Change:
 
     Attributes
     ----------
+    spans : ndarray of shape (G,)
+        The width of each window along the drawn axis. 1 for categories, which have no slope.
     widths : ndarray of shape (G,)
-        The width of each window, in feature units. 1 for categories, which have no slope.
+        The same in feature units, which differ on an axis that is not linear.
     """
 
     def __init__(self, grid: Grid, window: Window) -> None:
         x = grid.x
         self._window, self._matrix = window, None
         if grid.feature.is_category:
-            self.widths = np.ones(len(x))
+            self.widths = self.spans = np.ones(len(x))
         elif window == "step":
-            self.widths = np.diff(x)[np.maximum(np.arange(len(x)) - 1, 0)]
+            steps = np.maximum(np.arange(len(x)) - 1, 0)
+            self.spans, self.widths = np.diff(x)[steps], np.diff(grid.settings)[steps]
             self._matrix = _difference(x, np.append(x[0], x[:-1]), x)
         else:
-            self.widths = np.maximum(window * np.ptp(x), np.gradient(x))
+            self.spans = np.maximum(window * np.ptp(x), np.gradient(x))
             # Measured from the first point, so that large offsets cost no precision.
             x = x - x[0]
-            starts = np.clip(x - self.widths / 2, 0, x[-1] - self.widths)
-            self._matrix = _difference(x, starts, starts + self.widths)
+            starts = np.clip(x - self.spans / 2, 0, x[-1] - self.spans)
+            self._matrix = _difference(x, starts, starts + self.spans)
+            # Read like a curve, so that a straight line has its own slope on any axis.
+            self.widths = (
+                self.spans
+                if grid.warp.is_linear
+                else self._matrix @ (grid.settings - grid.warp.centre)
+            )
 
     def of(self, ice: Floats) -> Floats:
         if self._matrix is None:

@@ -16,7 +16,7 @@ def own_slopes(subject: Subject, curves: Curves, window: Window) -> Floats:
     feature = curves.grid.feature
     beyond = np.isnan(slopes) & np.isfinite(feature.values[curves.rows])
     if beyond.any() and not feature.is_category:
-        # The grid usually stops short of the tails, so read those rows off one that does not.
+        # The grid stops short of these rows, so read them off one that does not.
         grid = make_grid(subject.dataset.full, feature, None, max(len(curves.grid), 100), (0, 1))
         wide = subject.curves(grid, curves.output, curves.scale)
         slopes[beyond] = _on_grid(wide.subset(wide.members(curves.rows[beyond])), window)

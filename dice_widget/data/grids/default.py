@@ -1,44 +1,80 @@
-"""Where the points of a default grid go on a numeric or time axis."""
+"""The default grid on a numeric or time axis: all the data but isolated wild values."""
 
 from __future__ import annotations
+
+import re
 
 import numpy as np
 
 from dice_widget.data.feature import Feature
+from dice_widget.data.grids.warp import LINEAR, Warp, around, fitted_warp
 from dice_widget.data.tables.base import Floats, Ints
 
-#: A value this many spans beyond the bulk of the others would flatten the axis,
-_OUTLIER_SPANS = 5
-#: unless it is within this many of their steps, as in the tail of a count.
-_OUTLIER_STEPS = 25
-#: Far values that fill more of the rows than this are no outliers.
-_OUTLIER_SHARE = 0.25
-#: Up to this many far values are always strays.
-_STRAYS = 3
 #: With this many values a feature keeps its even grid, so a finer one draws the same picture.
 _CONTINUOUS_FROM = 200
+_QUANTILES = 201
+#: A value with this share of the rows is a heap, as the zeros of an amount are.
+_HEAP = 0.05
+#: If this many times its even share of the rows lie between two points, half go where rows are.
+_OVERFULL = 15
+#: A gap isolates what lies beyond it if it is this many times as long as the rest of the axis,
+_LINEAR_GAP, _LOG_GAP = 1.5, 0.5
+#: and as long as this many steps between values, which the tail of a count is not.
+_GAP_STEPS = 25
+#: So many rows at either end may be strays, or one in `_ROWS_PER_STRAY` of a long table.
+_STRAYS = 5
+_ROWS_PER_STRAY = 20_000
+#: So many codes may fill this share of the rows. More is too much of the feature to leave out.
+_CODES = 3
+_CODE_SHARE = 0.25
+#: The leading digits of codes such as -999, 99, 9998 and 99999.
+_CODE = re.compile(r"-9\.0*e|-?9\.9+[78]?0*e")
 
-Percentiles = tuple[float, float]
 
-
-def default_positions(
-    feature: Feature, resolution: int, percentiles: Percentiles
-) -> tuple[Floats, str]:
-    """Ascending positions, and a note on any values that were left off."""
+def default_settings(feature: Feature, resolution: int) -> tuple[Floats, Warp, Floats]:
+    """Ascending settings, their axis, and the wild values that were left off."""
     distinct, counts = feature.distinct
-    if len(distinct) < min(resolution, _CONTINUOUS_FROM) or len(distinct) == 2:
-        near = _near_rows(distinct, counts, percentiles)
-        return distinct[near], _left_off(near)
+    first, stop = _tame_stretch(feature)
+    wild = np.append(distinct[:first], distinct[stop:])
+    distinct, counts = distinct[first:stop], counts[first:stop]
+    if has_few_values(distinct, resolution):
+        return distinct, _warp(feature, _quantiles(distinct, counts)), wild
+    return *_spread(feature, distinct, counts, resolution), wild
 
-    low, high = _quantiles(distinct, counts, percentiles)
-    bulk = _inner_range(distinct, np.ones_like(counts), percentiles)
-    if high - low <= (2 * _OUTLIER_SPANS + 1) * (bulk[1] - bulk[0]) or bulk[0] >= bulk[1]:
-        return _spread(feature, distinct, counts, resolution, percentiles), ""
-    # A code such as -999 is common enough to reach the percentiles, and squeezes all the rest.
-    near = _within_reach(distinct, *bulk)
-    if counts[~near].sum() > _OUTLIER_SHARE * counts.sum():
-        return _by_rank(distinct, counts, resolution, percentiles), ""
-    return _spread(feature, distinct[near], counts[near], resolution, percentiles), _left_off(near)
+
+def zoomed_settings(
+    feature: Feature, resolution: int, low: float, high: float
+) -> tuple[Floats, Warp]:
+    """The same for a stretch, as far as the data reach."""
+    every, counts = feature.distinct
+    inside = (every >= low) & (every <= high)
+    distinct, counts = every[inside], counts[inside]
+    if has_few_values(every, resolution) or not feature.takes_new_values:
+        if len(distinct) < 2:
+            return distinct, LINEAR
+        if has_few_values(distinct, resolution):
+            return distinct, _warp(feature, _quantiles(distinct, counts))
+        return _spread(feature, distinct, counts, resolution)
+    low, high = max(low, every[0]), min(high, every[-1])
+    if low >= high:
+        return distinct, LINEAR
+    inner = (distinct > low) & (distinct < high)
+    distinct, counts = np.r_[low, distinct[inner], high], np.r_[1, counts[inner], 1]
+    return _spread(feature, distinct, counts, resolution)
+
+
+def has_few_values(distinct: Floats, resolution: int) -> bool:
+    """Whether the values themselves make the grid."""
+    return len(distinct) < min(resolution, _CONTINUOUS_FROM) or len(distinct) == 2
+
+
+def held_values(feature: Feature, distinct: Floats, wanted: Floats) -> Floats:
+    """The nearest values that the column can hold and the model knows, without repeats."""
+    if not feature.takes_new_values:
+        return np.unique(distinct[nearest_index(distinct, wanted)])
+    assert feature.dtype is not None
+    rounded = wanted if feature.dtype.kind == "f" else wanted.round()
+    return np.unique(rounded.astype(feature.dtype)).astype(np.float64)
 
 
 def nearest_index(ascending: Floats, values: Floats) -> np.ndarray:
@@ -46,67 +82,76 @@ def nearest_index(ascending: Floats, values: Floats) -> np.ndarray:
 
 
 def _spread(
-    feature: Feature, distinct: Floats, counts: Ints, resolution: int, percentiles: Percentiles
-) -> Floats:
-    low, high = _quantiles(distinct, counts, percentiles)
-    share_of_distinct = np.mean((distinct >= low) & (distinct <= high))
-    is_swamped = counts.max() > counts.sum() / 2
-    if low == high or (is_swamped and share_of_distinct < (percentiles[1] - percentiles[0]) / 4):
-        return _by_rank(distinct, counts, resolution, percentiles)
-    even = np.linspace(low, high, resolution)
-    if feature.dtype is None or feature.is_coded:
-        return np.unique(distinct[nearest_index(distinct, even)])
-    rounded = even if feature.dtype.kind == "f" else even.round()
-    return np.unique(rounded.astype(feature.dtype)).astype(np.float64)
+    feature: Feature, distinct: Floats, counts: Ints, resolution: int
+) -> tuple[Floats, Warp]:
+    quantiles = _quantiles(distinct, counts)
+    warp = _warp(feature, quantiles)
+    ends = warp.forward(distinct[[0, -1]])
+    wanted = warp.inverse(np.linspace(ends[0], ends[1], resolution))
+    # Tight clusters far apart, which no readable axis spreads out.
+    fullest = np.histogram(warp.forward(quantiles), np.linspace(ends[0], ends[1], 101))[0].max()
+    if fullest > _OVERFULL * _QUANTILES / 100 and resolution > 3:
+        even = warp.inverse(np.linspace(ends[0], ends[1], resolution - resolution // 2))
+        by_rank = _quantiles(distinct, counts, resolution // 2 + 2)[1:-1]
+        wanted = np.union1d(even, by_rank)
+    # The rows of a heap get a point at their very value.
+    heaps = distinct[counts >= max(2, _HEAP * counts.sum())]
+    wanted[nearest_index(wanted, heaps)] = heaps
+    wanted[[0, -1]] = distinct[[0, -1]]
+    return held_values(feature, distinct, wanted), warp
 
 
-def _by_rank(distinct: Floats, counts: Ints, resolution: int, percentiles: Percentiles) -> Floats:
-    """The commonest value, and points spread evenly over the ranks of the others."""
-    commonest = counts.argmax()
-    others = np.delete(distinct, commonest)
-    ranks = np.linspace(*percentiles, resolution - 1) * (len(others) - 1)
-    return np.union1d(others[ranks.round().astype(np.intp)], [distinct[commonest]])
+def _warp(feature: Feature, quantiles: Floats) -> Warp:
+    """Nobody reads a calendar on a log scale."""
+    return LINEAR if feature.kind == "date" else fitted_warp(quantiles)
 
 
-def _at_ranks(distinct: Floats, counts: Ints, ranks: Floats) -> Floats:
-    return distinct[np.searchsorted(np.cumsum(counts), ranks, side="right")]
+def _quantiles(distinct: Floats, counts: Ints, size: int = _QUANTILES) -> Floats:
+    """From the lowest value to the highest. Heaps are cut down, as no axis can spread one."""
+    most = max(1, int(_HEAP * (counts.sum() - counts.max())))
+    reached = np.cumsum(np.minimum(counts, most))
+    ranks = np.linspace(0, reached[-1], size).clip(0.5, reached[-1] - 0.5)
+    return distinct[np.searchsorted(reached, ranks)]
 
 
-def _quantiles(distinct: Floats, counts: Ints, percentiles: Percentiles) -> Floats:
-    """Cunnane's quantiles, so that the grid is the one that scikit-learn draws."""
-    n_rows = counts.sum()
-    ranks = np.clip(np.array(percentiles) * (n_rows + 0.2) - 0.6, 0, n_rows - 1)
-    below, above = _at_ranks(distinct, counts, np.array([np.floor(ranks), np.ceil(ranks)]))
-    return below + (ranks % 1) * (above - below)
+def _tame_stretch(feature: Feature) -> tuple[int, int]:
+    """Where the distinct values start and stop that no wide gap parts from the rest."""
+    distinct, counts = feature.distinct
+    first = _suspects(feature, distinct, counts)
+    stop = len(distinct) - _suspects(feature, distinct[::-1], counts[::-1])
+    if stop - first < 2 or stop - first == len(distinct):
+        return 0, len(distinct)
+    quantiles = _quantiles(distinct[first:stop], counts[first:stop])
+    warp = _warp(feature, quantiles)
+    if warp.kind == "log":  # zero and below are not infinitely far away
+        warp = around(0.0, quantiles)
+
+    def is_near(outer: int, inner: int) -> bool:
+        low, high, start, end = warp.forward(distinct[[first, stop - 1, inner, outer]])
+        longest = _LINEAR_GAP if warp.is_linear else _LOG_GAP
+        return abs(end - start) <= (high - low) * max(longest, _GAP_STEPS / (stop - first - 1))
+
+    while True:
+        if first > 0 and is_near(first - 1, first):
+            first -= 1
+        elif stop < len(distinct) and is_near(stop, stop - 1):
+            stop += 1
+        else:
+            return first, stop
 
 
-def _inner_range(distinct: Floats, counts: Ints, percentiles: Percentiles) -> Floats:
-    """Quantiles rounded inward to observed values, so that no outlier leaks into them."""
-    low, high = np.array(percentiles) * (counts.sum() - 1)
-    return _at_ranks(distinct, counts, np.array([np.ceil(low), np.floor(high)]))
-
-
-def _near_rows(distinct: Floats, counts: Ints, percentiles: Percentiles) -> np.ndarray:
-    """Which of a few distinct values lie near those of most rows."""
-    ends = _inner_range(distinct, counts, percentiles)
-    if ends[0] >= ends[1]:
-        others = np.arange(len(counts)) != counts.argmax()
-        ends = np.append(
-            distinct[~others], _inner_range(distinct[others], counts[others], percentiles)
-        )
-    near = _within_reach(distinct, ends.min(), ends.max())
-    if np.count_nonzero(~near) > max(_STRAYS, _OUTLIER_SHARE * len(distinct)):
-        # So many are a long tail, which may hold all that the feature does.
-        near |= _within_reach(distinct, *_inner_range(distinct, np.ones_like(counts), (0.1, 0.9)))
-    return near
-
-
-def _within_reach(distinct: Floats, low: float, high: float) -> np.ndarray:
-    step = (high - low) / (np.count_nonzero((distinct >= low) & (distinct <= high)) - 1)
-    reach = max(_OUTLIER_SPANS * (high - low), _OUTLIER_STEPS * step)
-    return (distinct >= low - reach) & (distinct <= high + reach)
-
-
-def _left_off(near: np.ndarray) -> str:
-    count = int(np.count_nonzero(~near))
-    return f"{count} far outlying value{'s' * (count > 1)} left off the axis" if count else ""
+def _suspects(feature: Feature, inward: Floats, counts: Ints) -> int:
+    """How many values, from one end inward, are rare or look like codes."""
+    n_rows = int(counts.sum())
+    others = n_rows - int(counts.max())
+    strays = min(max(_STRAYS, others // _ROWS_PER_STRAY), others // 10)
+    codes, code_rows = _CODES, _CODE_SHARE * n_rows
+    for index, (value, count) in enumerate(zip(inward, counts, strict=True)):
+        is_code = feature.kind == "date" or _CODE.match(f"{value:.12e}")
+        if count <= strays:
+            strays -= count
+        elif is_code and count <= code_rows and codes:
+            code_rows, codes = code_rows - count, codes - 1
+        else:
+            return index
+    return len(inward)

@@ -73,7 +73,9 @@ class FrameTable(Table):
             return _moments(series, dtype.time_zone)
         cells = pd.Series(series.to_list(), dtype=object)
         order = _level_order(series)
-        return cells if order is None else cells.astype(pd.CategoricalDtype(order))
+        if order is None:
+            return cells
+        return cells.astype(pd.CategoricalDtype(order, nw.is_ordered_categorical(series)))
 
 
 def _without_views(table: Any) -> Any:
