@@ -162,7 +162,7 @@ class Traits(HasTraits):
             value = self.dataset.resolve(value)
         for model in self.explainers:
             self.request(model, **{name: value})
-        return tuple(value) if name == "percentiles" else value
+        return tuple(value) if name == "percentiles" and value is not None else value
 
     @checks("color_by", "other", optional=True)
     def _check_second_feature(self, name: str, value: Any) -> Hashable:

@@ -86,11 +86,13 @@ def test_grid_has_the_dtype_of_its_column(name, dtype, convert):
     assert (np.diff(grid.astype(float)) > 0).all()
 
 
-def test_floats_get_the_grid_of_scikit_learn():
+def test_percentiles_give_the_grid_of_scikit_learn():
     X = np.exp(noise(600).reshape(300, 2) * 2)
     model = Ridge().fit(X, X.sum(axis=1))
     expected = partial_dependence(model, X, [0], method="brute")["grid_values"][0]
-    np.testing.assert_allclose(DiceExplainer(model, X).effect(0).grid, expected)
+    effect = DiceExplainer(model, X).effect(0, percentiles=(0.05, 0.95))
+    np.testing.assert_allclose(effect.grid, expected)
+    assert "10% of rows lie beyond the axis" in effect.summary()
 
 
 def test_missing_values_stay_out_of_the_grid_and_keep_their_rows(convert):
@@ -127,14 +129,15 @@ def test_mostly_zeros(zeros, convert):
     assert grid[-1] > np.median(others)
 
 
-def test_a_code_for_missing_does_not_squeeze_the_axis():
-    grid = effect_of("missing code").curves.grid
-    assert grid.values[0] > -3
-    assert grid.note == "1 far outlying value left off the axis"
+@pytest.mark.parametrize("percentiles", [None, (0.05, 0.95)])
+def test_a_code_for_missing_does_not_squeeze_the_axis(percentiles):
+    grid = effect_of("missing code", percentiles=percentiles).curves.grid
+    assert grid.values[0] > -4
+    assert grid.note.endswith("at the far outlying value -999")
 
 
 def test_a_far_value_that_most_rows_hold_stays():
-    grid = effect_of(np.append(np.zeros(300), 1000 + noise(150))).grid
+    grid = effect_of(np.append(np.zeros(300), 1000 + noise(150)), percentiles=(0.05, 0.95)).grid
     assert grid[0] == 0
     assert (grid[1:] > 990).all()
 

@@ -96,8 +96,10 @@ def _log_like(quantiles: Floats) -> Iterator[Warp]:
     yield around(0.0, quantiles)
     tenth = len(quantiles) // 10
     densest = quantiles[np.argmin(quantiles[tenth:] - quantiles[:-tenth]) + tenth // 2]
-    digits = -int(np.floor(np.log10(around(densest, quantiles).scale)))
-    yield around(round(float(densest), digits), quantiles)
+    scale = around(densest, quantiles).scale
+    digits = -int(np.floor(np.log10(scale)))
+    rounded = (round(float(densest), places) for places in (digits - 1, digits))
+    yield around(min(rounded, key=lambda centre: abs(centre - densest) > scale), quantiles)
 
 
 def _room(warp: Warp, quantiles: Floats) -> float:

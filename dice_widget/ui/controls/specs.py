@@ -148,7 +148,11 @@ class Controls(Part):
             case "window":
                 return slider(options=self._windows)
             case "percentiles":
-                return span(readout_format=".0%")
+                return span(
+                    readout_format=".0%",
+                    shown=lambda shares: shares or (0, 1),
+                    meant=lambda shares: None if shares == (0, 1) else shares,
+                )
             case "between":
                 return span(readout=False, shown=self._shares_of_axis, meant=self._between)
             case "search":
