@@ -133,6 +133,6 @@ def test_the_heat_map_has_the_first_feature_across_and_the_second_up():
 def test_rows_beyond_the_axes_get_no_dot():
     along_the_diagonal = X.assign(x2=X["x1"].where(X["x1"] < 0.95, 0))
     explainer = DiceExplainer(criss_cross, along_the_diagonal)
-    joint = explainer.joint("x1", "x2")
+    joint = explainer.joint("x1", "x2", percentiles=(0.05, 0.95))
     paths = pair_scene(joint, explainer.subject.dataset, interaction=False).pane.paths.values()
     assert np.nanmax(np.concatenate([np.abs(path.x - path.y) for path in paths])) < 0.2
