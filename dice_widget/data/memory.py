@@ -50,7 +50,23 @@ class remembered(Generic[T]):
         results, key = self._slot(arguments)
         return results.get(key)
 
+    def is_known(self, *arguments: Any) -> bool:
+        results, key = self._slot(arguments)
+        return key in results
+
     def _slot(self, arguments: tuple[Any, ...]) -> tuple[dict[Any, T], tuple[Any, ...]]:
         *_, owner = (each for each in arguments if isinstance(each, Remembering))
         key = tuple(each for each in arguments if not isinstance(each, Remembering))
         return vars(owner).setdefault("_memory", {}).setdefault(self, {}), key
+
+
+class remembered_latest(remembered[T]):
+    """Keeps one result only, on the first argument, for as long as the others stay equal."""
+
+    def _slot(self, arguments: tuple[Any, ...]) -> tuple[dict[Any, T], tuple[Any, ...]]:
+        owner, *others = arguments
+        memory = vars(owner).setdefault("_memory", {})
+        kept = memory.get(self)
+        if kept is None or kept[0] != others:
+            kept = memory[self] = others, {}
+        return kept[1], ()

@@ -20,11 +20,11 @@ from dice_widget.export.saving import checked_target, write_whole
 from dice_widget.export.tab_figures import overview_figure, pair_figure
 from dice_widget.scene.feature_tab.panes import Scene
 from dice_widget.ui.compute.controller import Controller
+from dice_widget.ui.compute.feature_results import feature_scene, feature_scenes
 from dice_widget.ui.compute.scenes import (
     cards_of,
     current_pair,
-    feature_scene,
-    feature_scenes,
+    overview_need,
     overview_page,
     quantity,
     ranked_features,
@@ -36,15 +36,17 @@ _PICTURE_DPI = 100
 _PATIENCE_SECONDS = 0.8
 
 
-def cell_picture(state: Controller) -> dict[str, str]:
+def cell_picture(controller: Controller) -> dict[str, str]:
     """The PNG for the cell's output, by MIME type."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    is_watched, results = not _is_batch_run(), state.results
-    while len(results.sentences) < len(state.requests) and not state.worker.wait(0.005):
-        if is_watched and (results.provisional or time.monotonic() > deadline):
+    is_watched, analyses = not _is_batch_run(), controller.analyses.values()
+    while not all(each.sentence.is_met for each in analyses) and not controller.wait(0.005):
+        if is_watched and (
+            any(each.provisional for each in analyses) or time.monotonic() > deadline
+        ):
             break
-    with state.lock:
-        figure = _open_tab(state)
+    with controller.lock:
+        figure = _open_tab(controller)
     if figure is None:
         return {}
     with warnings.catch_warnings():
@@ -54,15 +56,15 @@ def cell_picture(state: Controller) -> dict[str, str]:
     return {"image/png": base64.b64encode(png).decode()}
 
 
-def _open_tab(state: Controller) -> Figure | None:
+def _open_tab(controller: Controller) -> Figure | None:
     """What the open tab shows so far."""
-    if state.settings.tab == "overview":
-        page = overview_page(state)
+    if controller.traits.tab == "overview":
+        page = overview_page(controller)
         return overview_figure(page.cards, page.footer) if page.cards else None
-    if state.settings.tab == "pair":
-        pair = current_pair(state)
+    if controller.traits.tab == "pair":
+        pair = current_pair(controller)
         return pair_figure(pair) if pair else None
-    scenes = feature_scenes(state)
+    scenes = feature_scenes(controller)
     return figure_of(scenes) if scenes else None
 
 
@@ -74,55 +76,58 @@ def _is_batch_run() -> bool:
     return not kernel.get_parent().get("content", {}).get("allow_stdin", True)
 
 
-def save(state: Controller, path: str | os.PathLike[str]) -> Path:
+def save(controller: Controller, path: str | os.PathLike[str]) -> Path:
     target, kind = checked_target(path)
     write_whole(
-        target, _report(state).encode() if kind == "html" else rendered(_figure(state), kind)
+        target,
+        _report(controller).encode() if kind == "html" else rendered(_figure(controller), kind),
     )
     return target
 
 
-def _figure(state: Controller) -> Figure:
-    if state.settings.tab == "feature":
-        return figure_of(_finished_scenes(state))
-    if state.is_cancelled:
-        state.resume()
-    state.worker.wait()
-    with state.lock:
-        figure = _open_tab(state)
+def _figure(controller: Controller) -> Figure:
+    if controller.traits.tab == "feature":
+        return figure_of(_finished_scenes(controller))
+    if controller.is_cancelled:
+        controller.resume()
+    controller.wait()
+    with controller.lock:
+        figure = _open_tab(controller)
     if figure is None:
-        raise ValueError(f"There is nothing to save. {state.problem}".strip())
+        raise ValueError(f"There is nothing to save. {controller.problem}".strip())
     return figure
 
 
-def _report(state: Controller) -> str:
-    scenes = _finished_scenes(state)
-    with state.lock:
-        overview = state.overview()
-    for _ in overview.gather():
-        pass
-    return report_html(scenes, cards_of(state, ranked_features(state, "")), _settings(state))
+def _report(controller: Controller) -> str:
+    scenes = _finished_scenes(controller)
+    with controller.lock:
+        overview = overview_need(controller)
+    overview.compute()
+    return report_html(
+        scenes, cards_of(controller, ranked_features(controller, "")), _settings(controller)
+    )
 
 
-def _finished_scenes(state: Controller) -> dict[Hashable, Scene]:
-    effects = state.finished_effects()
-    with state.lock:
+def _finished_scenes(controller: Controller) -> dict[Hashable, Scene]:
+    effects = controller.finished_effects()
+    with controller.lock:
         return {
-            model: feature_scene(state, model, each, judged=True) for model, each in effects.items()
+            model: feature_scene(controller, model, each, judged=True)
+            for model, each in effects.items()
         }
 
 
-def _settings(state: Controller) -> dict[str, object]:
-    settings = state.settings
+def _settings(controller: Controller) -> dict[str, object]:
+    traits = controller.traits
     names = ("feature", *EFFECT_OPTIONS, "centered", "color_by", "between", "focus")
-    listed = {name: value for name in names if (value := getattr(settings, name)) is not None}
-    estimators = (explainer.subject.model.estimator for explainer in settings.explainers.values())
+    listed = {name: value for name in names if (value := getattr(traits, name)) is not None}
+    estimators = (explainer.subject.model.estimator for explainer in traits.explainers.values())
     return {
         "model": ", ".join(getattr(each, "__name__", type(each).__name__) for each in estimators),
-        "explained": quantity(state),
-        "rows": sample_words(settings.dataset),
+        "explained": quantity(controller),
+        "rows": sample_words(traits.dataset),
         **listed,
-        "selected rows": len(settings.selection),
-        "random_state": settings.dataset.seed,
+        "selected rows": len(traits.selection),
+        "random_state": traits.dataset.seed,
         "dice_widget": version("dice-widget"),
     }

@@ -2,77 +2,91 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Literal
 
 import traitlets
 from traitlets import Bool, HasTraits, Int, Unicode
 
 from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.effect import DEFAULT_SIGMA
-from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW
+from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW, Window
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
 from dice_widget.explainer import DiceExplainer
+from dice_widget.models.model import Scale
 from dice_widget.scene.choices import checked_positions, chosen_among
 from dice_widget.scene.feature_tab.panes import PANES
-from dice_widget.ui.validation import Value, checks
+from dice_widget.ui.controls.specs import CONTROLS, ORDERS
+from dice_widget.ui.validation import Converted, RowValues, Value, checks
 
-TABS = ("feature", "overview", "pair")
+Tab = Literal["feature", "overview", "pair"]
+Order = Literal["hidden_pattern", "missed_share", "importance"]
+Range = tuple[Any, Any]
+
+TABS: tuple[Tab, ...] = ("feature", "overview", "pair")
 ALL_PANES = (*PANES, "side")
-MAIN_CONTROLS = ("feature", "target", "scale", "centered", "color_by")
-MORE_CONTROLS = (
-    "grid_resolution", "percentiles", "window", "sigma", "between", "show_ale", "show_slopes",
-)  # fmt: skip
-CONTROLS = (*MAIN_CONTROLS, *MORE_CONTROLS, "drag_to_select")
-_ORDERS = ("missed_share", "importance")
 EFFECT_OPTIONS = ("grid", "grid_resolution", "percentiles", "window", "sigma", "target", "scale")
+_IN_FEATURE_UNITS = ("grid", "zoom", "between")
 
 
 class Traits(HasTraits):
-    feature = Value(help="The label of the feature to explain.")
-    grid = Value(None, help="Values to set the feature to. A change of feature resets it.")
-    grid_resolution = Value(DEFAULT_RESOLUTION, help="The most points in the default grid.")
-    percentiles = Value(
+    feature = Value[Hashable](help="The label of the feature to explain.")
+    grid = Value[Any](None, help="Values to set the feature to. A change of feature resets it.")
+    grid_resolution = Value[int](DEFAULT_RESOLUTION, help="The most points in the default grid.")
+    percentiles = Value[tuple[float, float] | None](
         DEFAULT_PERCENTILES, help="The part of the distribution that the grid spans."
     )
-    window = Value(DEFAULT_WINDOW, help='A share of the grid\'s range, or "step".')
-    sigma = Value(DEFAULT_SIGMA, help="The band's half-width, in standard deviations.")
-    target = Value(None, help="The class or output.")
-    scale = Value("response", help='"response" or "link".')
+    zoom = Value[Range | None](None, help="(low, high) to enlarge. A change of feature resets it.")
+    window = Value[Window](DEFAULT_WINDOW, help='A share of the axis, or "step".')
+    sigma = Value[float](DEFAULT_SIGMA, help="The band's half-width, in standard deviations.")
+    target = Value[Any](None, help="The class or output.")
+    scale = Value[Scale]("response", help='"response", "link" or "log".')
 
-    centered = Bool(False, help="Start every curve at 0.")
-    color_by = Value(None, help="The feature that colours the curves.")
+    centered = Value[bool | None](None, help="Start every curve at 0. None decides by the curves.")
+    color_by = Converted[Any](None, help="A feature, or a value per row, to colour the curves by.")
     show_ale = Bool(False, help="Lay the ALE over the PDP.")
     show_slopes = Bool(False, help="Draw the d-ICE curves in place of the ICE curves.")
+    show_observed = Bool(False, help="Lay the mean of y and of the predictions over the PDP.")
+    all_outputs = Bool(False, help="Draw the PDP of every class or output.")
+    show_evidence = Bool(False, help="Refit the learner, for a noise floor and an interval.")
     show_verdict = Bool(True, help="False hides the verdict and its hints behind a button.")
-    between = Value(None, help="(low, high) to rank partners for. A change of feature resets it.")
+    between = Value[Range | None](
+        None, help="(low, high) to rank partners for. A change of feature resets it."
+    )
 
-    selection = traitlets.Any(help="The positions in X of the selected rows, as an ascending list.")
-    row = Value(None, help="The position in X of the highlighted row.")
+    selection = Converted[list[int]](help="The positions in X of the selected rows, ascending.")
+    row = Value[int | None](None, help="The position in X of the highlighted row.")
     drag_to_select = Bool(False, help="Dragging on the cloud selects rows, in place of clicks.")
 
-    tab = Value(None, help='The open tab: "feature", "overview" or "pair".')
-    focus = Value(None, help="The model that the side column, overview and pair describe.")
-    search = Unicode("", help="Words that narrow the feature pickers and the overview.")
-    sort_by = Value("missed_share", help="The overview's order.")
-    other = Value(None, help="The pair's second feature. None takes the strongest partner.")
+    tab = Value[Tab](None, help='The open tab: "feature", "overview" or "pair".')
+    focus = Value[Hashable](None, help="The model of the side column, overview and pair.")
+    search = Unicode("", help="Words that narrow the feature picker and the overview.")
+    sort_by = Value[Order](next(iter(ORDERS)), help="The overview's order.")
+    other = Value[Hashable](None, help="The pair's second feature. None takes the strongest.")
     show_interaction = Bool(False, help="Draw the pair's interaction alone.")
+    pair_as_lines = Bool(True, help="Draw a number paired with a few levels as lines.")
 
-    controls = Value(CONTROLS, help="The controls that appear.")
-    panes = Value(ALL_PANES, help="The panes that appear.")
-    tabs = Value(TABS, help="The tabs that appear.")
+    controls = Value[Sequence[str]](CONTROLS, help="The controls that appear.")
+    panes = Value[Sequence[str]](ALL_PANES, help="The panes that appear.")
+    tabs = Value[Sequence[Tab]](TABS, help="The tabs that appear.")
 
-    _hovered = Value(None)
+    _hovered = Value[int | None](None)
     _more = Bool(False)
     _page = Int(0)
+    #: The rule that the selection came from, if it was set together with it.
+    _rule = Unicode("")
+    #: The verdict was hidden, and shows for this feature or pair only.
+    _is_revealed = Bool(False)
 
     #: By model name, which is None for a lone model.
     explainers: dict[Hashable, DiceExplainer]
-    #: The feature as of the last change, and the traits that were given in its units.
-    _settled: Mapping[str, Any] = MappingProxyType(dict.fromkeys(("feature", "grid", "between")))
+    #: Some traits as of the last change.
+    _settled: Mapping[str, Any] = MappingProxyType(
+        dict.fromkeys(("feature", "other", "selection", "_rule", *_IN_FEATURE_UNITS))
+    )
 
     @property
     def explainer(self) -> DiceExplainer:
@@ -84,6 +98,11 @@ class Traits(HasTraits):
     @property
     def dataset(self) -> Dataset:
         return self.explainer.subject.dataset
+
+    @property
+    def coloring(self) -> Any:
+        """`color_by` as it was given: None, a feature's label, or an array of a value per row."""
+        return self.color_by.given if isinstance(self.color_by, RowValues) else self.color_by
 
     @traitlets.default("selection")
     def _nothing_selected(self) -> list[int]:
@@ -115,9 +134,18 @@ class Traits(HasTraits):
         resets: dict[str, Any] = {}
         if self.feature != settled["feature"]:
             # These were in the old feature's units, unless they came with the new one.
-            resets = {n: None for n in ("grid", "between") if getattr(self, n) is settled[n]}
+            resets = {n: None for n in _IN_FEATURE_UNITS if getattr(self, n) is settled[n]}
         elif self.between and not self.stretch(self.request(self.focus)):
             resets["between"] = None
+        if self._is_revealed and (self.feature, self.other) != (
+            settled["feature"],
+            settled["other"],
+        ):
+            resets |= {"show_verdict": False, "_is_revealed": False}
+        if not self.selection or (
+            self.selection is not settled["selection"] and self._rule == settled["_rule"]
+        ):
+            resets["_rule"] = ""
         if self.tab not in self.tabs:
             resets["tab"] = self.tabs[0]
         if changed in ("search", "sort_by"):
@@ -162,7 +190,7 @@ class Traits(HasTraits):
             value = self.dataset.resolve(value)
         for model in self.explainers:
             self.request(model, **{name: value})
-        return tuple(value) if name == "percentiles" and value is not None else value
+        return tuple(value) if name in ("percentiles", "zoom") and value is not None else value
 
     @checks("color_by", "other", optional=True)
     def _check_second_feature(self, name: str, value: Any) -> Hashable:
@@ -170,6 +198,12 @@ class Traits(HasTraits):
         if name == "other" and feature not in self.dataset.varying:
             raise ValueError(f"{feature!r} has nothing to vary.")
         return feature
+
+    @checks("centered", optional=True)
+    def _check_flag(self, name: str, value: Any) -> bool:
+        if value not in (True, False):
+            raise ValueError(f"{name} must be True, False or None, not {value!r}.")
+        return bool(value)
 
     @checks("between", optional=True)
     def _check_between(self, name: str, value: Any) -> tuple[Any, ...]:
@@ -186,7 +220,7 @@ class Traits(HasTraits):
 
     @checks("focus", "tab", "sort_by")
     def _check_choice(self, name: str, value: Any) -> Hashable:
-        known = {"focus": list(self.explainers), "tab": self.tabs, "sort_by": _ORDERS}[name]
+        known = {"focus": list(self.explainers), "tab": self.tabs, "sort_by": list(ORDERS)}[name]
         return chosen_among([value], known, name)[0]
 
     @checks("controls", "panes", "tabs")

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-import weakref
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from inspect import signature
 from pathlib import Path
@@ -14,11 +13,14 @@ from typing import Any
 import ipywidgets
 import numpy as np
 
-from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.effect import DEFAULT_SIGMA, Effect
+from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW, Window
+from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
 from dice_widget.explainer import DiceExplainer
+from dice_widget.models.model import Scale
 from dice_widget.scene.html import NO_MATH
 from dice_widget.ui.snapshots import cell_picture, save
-from dice_widget.ui.traits import TRAITS, Traits
+from dice_widget.ui.traits import TRAITS, Order, Range, Tab, Traits
 from dice_widget.ui.views.screen import Screen
 
 _EXPLAINER_OPTIONS = tuple(signature(DiceExplainer).parameters)[2:]
@@ -27,33 +29,165 @@ _EXPLAINER_OPTIONS = tuple(signature(DiceExplainer).parameters)[2:]
 class DiceWidget(Traits, ipywidgets.VBox):
     """Can this partial dependence plot be trusted, where, and if not, why?
 
+    Every argument from `feature` to `tabs` is also a trait, to read, assign, observe or link.
+
     Parameters
     ----------
-    model : estimator, booster or function, or a dict of them by name to compare
-    X : data frame, array, list of rows or sparse matrix
+    model : estimator, booster, function, or dict of them
+        A dict compares the models side by side, under its keys.
+    X : data frame, array, list of rows or sparse matrix of shape (n_rows, n_columns)
+        The rows to explain, as the model takes them.
     feature : label or position, optional
-        By default the first that has something to vary.
-    **options
-        Any keyword of `DiceExplainer`, any of `DiceExplainer.effect`, which are also traits, and
-        the other traits: `centered`, `color_by`, `show_ale`, `show_slopes`, `show_verdict`,
-        `between`, `selection`, `row`, `drag_to_select`, `tab`, `focus`, `search`, `sort_by`,
-        `other`, `show_interaction`, `controls`, `panes` and `tabs`.
+        By default the one that seems to matter most.
+    grid : sequence, optional
+        The values to set the feature to, in place of the default grid.
+    grid_resolution : int, default=100
+        The most points in the default grid.
+    percentiles : (low, high), optional
+        The part of the feature's distribution that the default grid spans.
+    zoom : (low, high), optional
+        A stretch of the axis to show alone, on a finer grid.
+    window : float or "step", default=0.05
+        The share of the axis over which a change is read, or one step of the grid.
+    sigma : float, default=2.0
+        The band's half-width, in standard deviations of that change.
+    target : class label or output, optional
+        By default the second of two classes, else the first class or output.
+    scale : {"response", "link", "log"}, default="response"
+        The prediction or probability, the model's raw score, or the prediction's logarithm.
+    centered : bool, optional
+        Start every curve at 0. By default only if their heights would hide their shapes.
+    color_by : label, or array of shape (n_rows,), optional
+        Colour the curves by a feature or by any value per row, and draw each group's PDP.
+    show_ale : bool, default=False
+        Lay the accumulated local effects over the PDP.
+    show_slopes : bool, default=False
+        Draw the d-ICE curves in place of the ICE curves.
+    show_observed : bool, default=False
+        Lay the mean of `y`, and of the predictions for the same rows, over the PDP.
+    all_outputs : bool, default=False
+        Draw the PDP of every class or output.
+    show_evidence : bool, default=False
+        Refit copies of the learner on `y`, for a noise floor and an interval for the PDP.
+    show_verdict : bool, default=True
+        False hides each feature's verdict, and all that hints at it, behind a button.
+    between : (low, high), optional
+        The stretch of the axis that the partners are ranked for.
+    selection : positions in X, or bool array of shape (n_rows,), optional
+        The selected rows. It reads back as an ascending list of positions.
+    row : int, optional
+        The position in X of a row to highlight.
+    drag_to_select : bool, default=False
+        Dragging on the curves selects rows.
+    tab : {"feature", "overview", "pair"}, optional
+        The open tab. By default the first of `tabs`.
+    focus : key of `model`, optional
+        The model that the side column, the overview and the pair describe.
+    search : str, default=""
+        Words that narrow the feature picker and the overview.
+    sort_by : {"hidden_pattern", "missed_share", "importance"}, optional
+        The overview's order. By default the first.
+    other : label or position, optional
+        The pair's second feature. By default the strongest partner.
+    show_interaction : bool, default=False
+        Draw the pair's interaction alone.
+    pair_as_lines : bool, default=True
+        Draw a number paired with a few levels as lines, in place of a map.
+    controls : sequence of str, optional
+        The traits that get a control. By default all.
+    panes : sequence of {"pdp", "ice", "dice", "side"}, optional
+        The parts of the Feature tab that appear. By default all.
+    tabs : sequence of {"feature", "overview", "pair"}, optional
+        The tabs that appear. By default all.
+    y : array of shape (n_rows,), optional
+        The observed outcome, for `show_observed` and `show_evidence`.
+    offset : array of shape (n_rows,), optional
+        Each row's offset on the link scale, such as the logarithm of its exposure.
+    fit : callable, optional
+        From (X, y) to a fitted model, for learners that scikit-learn cannot clone.
+    feature_names, categorical, groups, sample_weight, max_rows, random_state, n_jobs
+        As in `DiceExplainer`.
+    layout : ipywidgets.Layout or dict, optional
+        The CSS of the outer box.
+
+    Attributes
+    ----------
+    explainer : DiceExplainer
+        That of the first model. It shares its results with the widget.
+    explainers : dict of name to DiceExplainer
+    effect : Effect
+        The numbers behind the Feature tab, for the first model.
+    effects : dict of name to Effect
+
+    See Also
+    --------
+    DiceExplainer : The same results without a screen.
 
     Examples
     --------
-    >>> w = DiceWidget(model, X, feature="age")
-    >>> w.sigma = 1
-    >>> X.iloc[w.selection]
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> w = DiceWidget(Ridge().fit(X, y), X, feature="bmi")
+    >>> w.feature = "age"
+    >>> w.effect.ice.shape[0]
+    442
+    >>> w.close()
     """
 
     _screen: Screen | None = None
 
-    def __init__(self, model: Any, X: Any, feature: Hashable = None, **options: Any) -> None:
-        _refuse_unknown(options)
-        layout = options.pop("layout", None)
-        shared = {name: options.pop(name) for name in _EXPLAINER_OPTIONS if name in options}
-        self.explainers = _explainers(model, X, shared)
-        self._set_first_traits(feature, options)
+    def __init__(
+        self,
+        model: Any,
+        X: Any,
+        feature: Hashable = None,
+        *,
+        grid: Any = None,
+        grid_resolution: int = DEFAULT_RESOLUTION,
+        percentiles: tuple[float, float] | None = DEFAULT_PERCENTILES,
+        zoom: Range | None = None,
+        window: Window = DEFAULT_WINDOW,
+        sigma: float = DEFAULT_SIGMA,
+        target: Any = None,
+        scale: Scale = "response",
+        centered: bool | None = None,
+        color_by: Any = None,
+        show_ale: bool = False,
+        show_slopes: bool = False,
+        show_observed: bool = False,
+        all_outputs: bool = False,
+        show_evidence: bool = False,
+        show_verdict: bool = True,
+        between: Range | None = None,
+        selection: Any = None,
+        row: int | None = None,
+        drag_to_select: bool = False,
+        tab: Tab | None = None,
+        focus: Hashable = None,
+        search: str = "",
+        sort_by: Order | None = None,
+        other: Hashable = None,
+        show_interaction: bool = False,
+        pair_as_lines: bool = True,
+        controls: Sequence[str] | None = None,
+        panes: Sequence[str] | None = None,
+        tabs: Sequence[Tab] | None = None,
+        y: Any = None,
+        offset: Any = None,
+        fit: Callable[[Any, Any], Any] | None = None,
+        feature_names: Iterable[Hashable] | None = None,
+        categorical: Iterable[Hashable] | None = None,
+        groups: Mapping[Hashable, Sequence[Hashable]] | None = None,
+        sample_weight: Any = None,
+        max_rows: int | None = 10_000,
+        random_state: int | np.random.Generator | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+        layout: ipywidgets.Layout | Mapping[str, Any] | None = None,
+    ) -> None:
+        given = dict(locals())
+        self.explainers = _explainers(model, X, {name: given[name] for name in _EXPLAINER_OPTIONS})
+        self._set_first_traits({name: given[name] for name in TRAITS if name in given})
 
         screen = self._screen = Screen(self)
         self._own_layout = (
@@ -61,12 +195,16 @@ class DiceWidget(Traits, ipywidgets.VBox):
         )
         classes = ["dice", *NO_MATH]
         super().__init__(screen.children, layout=self._own_layout or layout, _dom_classes=classes)
-        # A thread left inside a model's native code can crash the interpreter as it exits.
-        self._stop_at_exit = weakref.finalize(self, screen.state.worker.close)
         self.observe(self._follow, TRAITS)
         self._view_count = 0  # asks the browser to count the views
         self.observe(self._count_views, "_view_count")
         self._follow()
+
+    def setup_instance(self, /, *args: Any, **keywords: Any) -> None:
+        # traitlets calls this ahead of __init__, whose own TypeError would suggest nothing.
+        super().setup_instance(*args, **keywords)
+        if type(self).__init__ is DiceWidget.__init__:
+            _refuse_unknown(keywords)
 
     @property
     def effect(self) -> Effect:
@@ -76,20 +214,20 @@ class DiceWidget(Traits, ipywidgets.VBox):
     @property
     def effects(self) -> dict[Hashable, Effect]:
         """Each model's effect, by name."""
-        return self._open_screen().state.finished_effects()
+        return self._open_screen().controller.finished_effects()
 
     def wait(self, timeout: float | None = None) -> bool:
         """Wait until all that the open tab shows is computed. False if `timeout` came first."""
-        return self._open_screen().state.worker.wait(timeout)
+        return self._open_screen().controller.wait(timeout)
 
     def cancel(self) -> None:
         """Stop computing, after the batch under way."""
-        self._open_screen().state.cancel()
+        self._open_screen().controller.cancel()
 
     def refresh(self) -> None:
         """Read the models and X again. Traits that no longer fit go back to their defaults."""
-        state = self._open_screen().state
-        with state.lock:
+        controller = self._open_screen().controller
+        with controller.lock:
             before = {explainer: explainer.subject for explainer in self.explainers.values()}
             try:
                 for explainer in before:
@@ -99,20 +237,18 @@ class DiceWidget(Traits, ipywidgets.VBox):
                 for explainer, subject in before.items():
                     explainer.subject = subject
                 raise
-            state.worker.cancel()
-        state.change(**fitting)
+        controller.change(**fitting)
         self._follow()
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the open tab as .png, .svg or .pdf, or a report that opens offline as .html."""
-        return save(self._open_screen().state, path)
+        return save(self._open_screen().controller, path)
 
     def close(self) -> None:
         """Stop the work, and free every widget and curve."""
         screen, self._screen = self._screen, None
         if screen is not None:
             screen.close()
-            self._stop_at_exit.detach()
             self.explainers, self.children = {}, ()
             if self._own_layout:
                 self._own_layout.close()
@@ -128,7 +264,7 @@ class DiceWidget(Traits, ipywidgets.VBox):
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
         data["application/vnd.jupyter.widget-view+json"] = view
         try:
-            data |= cell_picture(self._screen.state)
+            data |= cell_picture(self._screen.controller)
         except Exception as error:  # the live widget does not need it
             warnings.warn(f"The cell has no static picture: {error!r}", stacklevel=2)
         return data
@@ -141,40 +277,42 @@ class DiceWidget(Traits, ipywidgets.VBox):
             raise RuntimeError("This widget is closed.")
         return self._screen
 
-    def _set_first_traits(self, feature: Hashable, options: dict[str, Any]) -> None:
-        self.tabs = options.pop("tabs", self.tabs)
-        traits = {"tab": self.tabs[0], "focus": next(iter(self.explainers))} | options
-        traits["feature"] = self.first_feature() if feature is None else feature
+    def _set_first_traits(self, given: dict[str, Any]) -> None:
+        values = {name: value for name, value in given.items() if value is not None}
+        self.tabs = values.pop("tabs", self.tabs)
+        values = {"tab": self.tabs[0], "focus": next(iter(self.explainers))} | values
+        if "feature" not in values:
+            values["feature"] = self.first_feature()
         with self.hold_trait_notifications():
-            for name, value in traits.items():
+            for name, value in values.items():
                 setattr(self, name, value)
 
     def _count_views(self, change: Any) -> None:
         """Running a cell again removes the old widget's view, and with it the Cancel button."""
         if self._screen is None:
             return
-        state = self._screen.state
-        if change.old and not change.new and state.is_working:
-            state.cancel()
-        elif change.new and not change.old and state.is_cancelled:
-            state.resume()
+        controller = self._screen.controller
+        if change.old and not change.new and controller.is_working:
+            controller.cancel()
+        elif change.new and not change.old and controller.is_cancelled:
+            controller.resume()
         else:
             self._screen.draw()
 
     def _follow(self, change: Any = None) -> None:
         if self._screen is None:
             return
-        state = self._screen.state
+        controller = self._screen.controller
         if resets := self._outdated(change.name if change else ""):
-            state.change(**resets)  # which comes back here
+            controller.change(**resets)  # which comes back here
             return
-        with state.lock:
-            state.update()
+        with controller.lock:
+            controller.update()
             self._screen.draw()
 
 
 def _refuse_unknown(options: Mapping[str, Any]) -> None:
-    known = [*_EXPLAINER_OPTIONS, *(name for name in TRAITS if name[0] != "_"), "layout"]
+    known = list(signature(DiceWidget.__init__).parameters)
     for name in options:
         if name not in known:
             guess = "".join(

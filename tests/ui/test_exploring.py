@@ -185,7 +185,7 @@ def test_a_failing_model_is_named_and_spoils_no_other(make):
 
     w = make({"fussy": fussy, "sound": criss_cross}, X, grid=[0, 1, 2])
     assert problem(w).startswith("fussy: ")
-    assert w._screen.state.results.sentences.keys() == {"sound"}
+    assert "sound Reliable" in words(w) or "sound Negligible" in words(w)
     assert len(drawn(w, "pdp", "pdp", "sound")[0])
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dice_widget import DiceExplainer
-from dice_widget.ui.compute import jobs
+from dice_widget.ui.compute import job
 from tests.data.cases import CASES as TABLES
 from tests.models.cases import CASES as MODELS
 from tests.ui.probes import drawn, problem
@@ -15,7 +15,7 @@ CASES = TABLES | MODELS
 @pytest.mark.usefixtures("no_warnings")
 @pytest.mark.parametrize("name", CASES)
 def test_the_widget_draws_what_the_explainer_gives(make, monkeypatch, name):
-    monkeypatch.setattr(jobs, "_SETTLE_SECONDS", 0)
+    monkeypatch.setattr(job, "_SETTLE_SECONDS", 0)
     model, X, keywords, feature = CASES[name]()
     expected = DiceExplainer(model, X, **keywords).effect(feature, grid_resolution=12)
     w = make(

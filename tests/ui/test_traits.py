@@ -1,3 +1,5 @@
+from inspect import signature
+
 import ipywidgets
 import numpy as np
 import pandas as pd
@@ -6,6 +8,7 @@ import traitlets
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from dice_widget import DiceExplainer, DiceWidget
+from dice_widget.ui.traits import TRAITS
 from tests.ui.probes import (
     Watched,
     button,
@@ -19,6 +22,12 @@ from tests.ui.probes import (
 )
 
 X = table()
+
+
+def picture(w):
+    """The bytes of the cloud's image and of the lines over it."""
+    marks = [mark for name in ("pdp", "ice") for mark in pane(w, name).lines.values()]
+    return [bytes(pane(w, "ice").image.image.value), *(mark.y.tobytes() for mark in marks)]
 
 
 def test_the_panes_draw_the_effect(make):
@@ -51,16 +60,12 @@ def test_the_panes_draw_the_effect(make):
 def test_a_change_of_looks_redraws_without_the_model(make, trait, value):
     model = Watched()
     w = make(model, X, feature="x3")
-    marks = [mark for name in ("pdp", "ice") for mark in pane(w, name).lines.values()]
-    before, calls = (
-        [repr(pane(w, "ice").image.image.value), *(m.y.tobytes() for m in marks)],
-        model.calls,
-    )
+    before, calls = picture(w), model.calls
 
     setattr(w, trait, value)
     w.wait()
 
-    assert [repr(pane(w, "ice").image.image.value), *(m.y.tobytes() for m in marks)] != before
+    assert picture(w) != before
     assert model.calls == calls
     assert not problem(w)
 
@@ -107,6 +112,15 @@ def test_a_bad_value_raises_at_once_and_changes_nothing(make, trait, value, caus
 def test_a_misspelt_keyword_is_an_error():
     with pytest.raises(TypeError, match="Did you mean 'centered'"):
         DiceWidget(criss_cross, X, centred=True)
+
+
+def test_every_trait_and_explainer_keyword_is_in_the_signature_with_its_default(make):
+    keywords, w = signature(DiceWidget).parameters, make(criss_cross, X)
+    for name, parameter in signature(DiceExplainer).parameters.items():
+        assert keywords[name].default == parameter.default
+    for name in (name for name in TRAITS if not name.startswith("_")):
+        assert keywords[name].default in (None, getattr(w, name))
+    assert all(name in DiceWidget.__doc__ for name in keywords)
 
 
 def test_controls_and_traits_follow_each_other(make):

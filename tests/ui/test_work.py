@@ -11,7 +11,7 @@ import sklearn
 from sklearn.linear_model import LinearRegression
 
 from dice_widget import DiceExplainer, DiceWidget, ModelError
-from dice_widget.ui.compute import jobs
+from dice_widget.ui.compute import job
 from tests.ui.probes import (
     Watched,
     button,
@@ -30,12 +30,12 @@ X = table()
 @pytest.fixture
 def eager(monkeypatch):
     """Report and preview after every batch, however quick."""
-    monkeypatch.setattr(jobs, "_FIRST_PREVIEW_SECONDS", 0)
-    monkeypatch.setattr(jobs, "_PROGRESS_SECONDS", 0)
+    monkeypatch.setattr(job, "_FIRST_PREVIEW_SECONDS", 0)
+    monkeypatch.setattr(job, "_PROGRESS_SECONDS", 0)
 
 
 def worker_threads():
-    return [thread for thread in threading.enumerate() if thread.name == "dice_widget"]
+    return [thread for thread in threading.enumerate() if thread.name.startswith("dice_widget")]
 
 
 def test_a_slow_model_gets_a_provisional_picture_that_is_then_refined(make, eager):
@@ -75,10 +75,10 @@ def test_a_change_of_looks_does_not_restart_the_work(make):
     model = Watched().hold()
     w = make(model, X, wait=False)
     model.await_call()
-    job = w._screen.state.worker.latest
+    running = w._screen.controller.job
     w.sigma, w.centered, w.selection = 1, True, [1]
+    assert w._screen.controller.job is running
     model.release()
-    assert w._screen.state.worker.latest is job
     assert w.effect.sigma == 1
 
 
@@ -126,8 +126,8 @@ def test_closing_in_mid_computation_leaves_no_thread(make):
     model = Watched().hold()
     w = make(model, X, wait=False)
     model.await_call()
-    job = w._screen.state.worker.latest
-    threading.Thread(target=lambda: job.stopped.wait(30) and model.release()).start()
+    running = w._screen.controller.job
+    threading.Thread(target=lambda: running.stopped.wait(30) and model.release()).start()
     w.close()
     assert worker_threads() == []
     with pytest.raises(RuntimeError, match="closed"):

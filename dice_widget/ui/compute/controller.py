@@ -1,197 +1,209 @@
-"""From the traits to what can be drawn: decides what a change must recompute, and starts it."""
+"""Between the traits and the views: sets the one, and computes what the others need."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable
+from concurrent import futures
+from contextlib import suppress
+from contextvars import copy_context
 from typing import Any
 
 from traitlets import TraitError
 
 from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.effect import Effect
-from dice_widget.analysis.joint import PAIR_RESOLUTION
-from dice_widget.kernels.progress import watching
-from dice_widget.models.model import explained
-from dice_widget.scene.gallery import Overview
-from dice_widget.ui.compute.jobs import Filler, Results, stretch_key
-from dice_widget.ui.compute.worker import Job, Worker
+from dice_widget.data.memory import Remembering, remembered_latest
+from dice_widget.kernels.progress import Cancelled
+from dice_widget.ui.compute.analysis import Analysis
+from dice_widget.ui.compute.job import Job
+from dice_widget.ui.compute.needs import Need
 from dice_widget.ui.traits import EFFECT_OPTIONS, Traits
 
 
-class Controller:
+class Controller(Remembering):
     """
     Attributes
     ----------
     lock : RLock
-        Held while the state changes or is drawn: handlers and the worker run on other threads.
-        Never held while a trait is set, as the user's observers may wait for the worker.
-    problem, refusal : str
-        Why the work failed, and why the last change was not taken or drawn.
-    progress : float or None
-        How far the work is, once it has run long enough to say.
+        Held while anything here changes or is drawn: handlers and jobs run on other threads.
+        Never held while a trait is set, as the user's observers may wait for a job.
+    analyses : dict of model name to Analysis
+    stretch : slice or None
+        The grid points of the trait `between`.
+    job : Job or None
+        The work under way.
+    refusal : str
+        Why the last change was not taken or drawn.
     """
 
-    def __init__(
-        self, settings: Traits, redraw: Callable[[], None], show_status: Callable[[], None]
-    ) -> None:
-        self.settings, self._redraw, self._show_status = settings, redraw, show_status
-        self.lock = threading.RLock()
-        self.worker = Worker()
-        self.requests: dict[Hashable, Request] = {}
-        self.results = Results()
-        self.stretch: slice | None = None
-        self.problem = self.refusal = ""
-        self.progress: float | None = None
-        self.is_working = self.is_cancelled = False
-        self._kept: dict[Hashable, tuple[Any, Any]] = {}
-        self._work_key: object = None
+    traits: Traits
 
-    def change(self, **traits: Any) -> None:
+    def __init__(
+        self,
+        traits: Traits,
+        needs: Callable[[], Iterable[Need[Any]]],
+        redraw: Callable[[], None],
+        show_status: Callable[[], None],
+    ) -> None:
+        self.traits, self._needs = traits, needs
+        self._redraw, self._show_status = redraw, show_status
+        self.lock = threading.RLock()
+        self.analyses: dict[Hashable, Analysis] = {}
+        self.stretch: slice | None = None
+        self.job: Job | None = None
+        self.refusal = ""
+        self._failures: list[tuple[Need[Any], str]] = []
+        self._cancelled: Need[Any] | None = None
+        self._executor = futures.ThreadPoolExecutor(1, "dice_widget")
+        self._future: futures.Future[None] | None = None
+
+    @property
+    def focus(self) -> Analysis:
+        """That of the model which the side column, overview and pair describe."""
+        return self.analyses[self.traits.focus]
+
+    @property
+    def is_working(self) -> bool:
+        return self.job is not None
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self._cancelled is not None
+
+    @property
+    def problem(self) -> str:
+        """Why some of the open tab could not be computed."""
+        return "\n".join(dict.fromkeys(cause for _, cause in self._failures))
+
+    def change(self, **values: Any) -> None:
         """Set traits for a control. An error shows in the widget, since no cell can take it."""
         try:
-            with self.settings.hold_trait_notifications():
-                for name, value in traits.items():
-                    setattr(self.settings, name, value)
+            with self.traits.hold_trait_notifications():
+                for name, value in values.items():
+                    setattr(self.traits, name, value)
         except TraitError as error:
             self.refusal = str(error)
             self._redraw()
 
+    def reveal(self) -> None:
+        """Show a hidden verdict, until the feature or the pair changes."""
+        self.change(show_verdict=True, _is_revealed=True)
+
     def update(self) -> None:
         """Follow the traits. Work that they still need goes on undisturbed."""
-        settings, self.refusal = self.settings, ""
-        subjects = [explainer.subject for explainer in settings.explainers.values()]
-        options = [subjects, *(getattr(settings, name) for name in ("feature", *EFFECT_OPTIONS))]
-        self.requests = self.keep(
-            "requests",
-            options,
-            lambda: {name: settings.request(name) for name in settings.explainers},
-        )
-        curves_key = [(r.subject, r.grid.key, r.output, r.scale) for r in self.requests.values()]
-        self.results = self.keep("results", curves_key, Results)
-        self.stretch = settings.stretch(self.requests[settings.focus])
-        wanted = {
-            "feature": ("side" in settings.panes, stretch_key(self.stretch)),
-            "overview": self._overview_key(),
-            "pair": (settings.other, settings.percentiles),
-        }[settings.tab]
-        work_key = (curves_key, settings.tab, settings.focus, wanted)
-        if work_key != self._work_key:
-            self._work_key = work_key
-            self.start()
+        traits, self.refusal = self.traits, ""
+        subjects = [explainer.subject for explainer in traits.explainers.values()]
+        options = [getattr(traits, name) for name in ("feature", *EFFECT_OPTIONS)]
+        analyses = {}
+        for model, request in self._requests(subjects, options).items():
+            kept = self.analyses.get(model)
+            analyses[model] = kept if kept and kept.serves(request) else Analysis(model, request)
+            analyses[model].request = request
+        self.analyses = analyses
+        self.stretch = traits.stretch(self.focus.request)
+        self._schedule()
 
-    def start(self) -> None:
-        settings, focus = self.settings, self.settings.focus
-        requests, request = self.requests, self.requests[focus]
-        steps: list[Callable[[Filler], None]]
-        if settings.tab == "overview":
-            steps = [partial(Filler.overview, overview=self.overview())]
-        elif settings.tab == "pair":
-            axis = self._request_maker(grid_resolution=PAIR_RESOLUTION)
-            self.results.pairs = {}
-            steps = [
-                partial(Filler.pair, model=focus, request=request, other=settings.other, axis=axis)
-            ]
-        else:
-            steps = [partial(each, requests=requests) for each in (Filler.curves, Filler.verdicts)]
-            if "side" in settings.panes:
-                steps.append(
-                    partial(Filler.causes, model=focus, request=request, stretch=self.stretch)
-                )
-        self.problem, self.progress, self.is_working, self.is_cancelled = "", None, True, False
-        self.worker.submit(partial(self._work, steps, self.results))
+    def wait(self, timeout: float | None = None) -> bool:
+        """Whether the work has ended, within `timeout` seconds."""
+        while future := self._future:
+            if futures.wait([future], timeout).not_done:
+                return False
+            if future is self._future:
+                break
+        return True
 
     def cancel(self) -> None:
         with self.lock:
-            self.worker.cancel()
-            self.is_cancelled |= self.is_working
-            self.is_working, self.progress = False, None
-            self._redraw()
+            if self.job:
+                self._cancelled = self.job.need
+                self._stop()
+                self._redraw()
 
     def resume(self) -> None:
+        """Go on after a cancel, and try again what failed."""
         with self.lock:
-            self.start()
+            self._cancelled, self._failures = None, []
+            self._schedule()
             self._redraw()
 
     def close(self) -> None:
-        self.worker.close()
-        self.requests, self.results, self._kept, self._work_key = {}, Results(), {}, None
-
-    def effect(self, model: Hashable) -> Effect | None:
-        """The finished effect, else the provisional one, else None."""
-        request = self.requests[model]
-        curves = self.results.curves.get(model) or self.results.provisional.get(model)
-        if curves is None:
-            return None
-        return self.keep(("effect", model), (request, curves), lambda: request.effect(curves))
+        """Stop, and wait for the batch under way."""
+        with self.lock:
+            self._stop()
+        with suppress(RuntimeError):  # closed by its own thread, which cannot wait for itself
+            self._executor.shutdown()
+        self.analyses, self._failures, self._cancelled = {}, [], None
+        vars(self).pop("_memory", None)
 
     def finished_effects(self) -> dict[Hashable, Effect]:
-        """Waits for the worker's curves, or computes them here if it is not making them."""
+        """Waits for the job's curves, or computes them here if it is not making them."""
         with self.lock:
             self.update()  # in case notifications are being held
-        while self.settings.tab == "feature" and not self.results.drawn.is_set():
-            if self.worker.wait(0.002):
-                break
+            analyses = self.analyses
+        curves = [analysis.curves for analysis in analyses.values()]
+        while self._is_computing(curves):
+            self.wait(0.002)
+        if not all(need.is_met for need in curves):
+            for need in curves:
+                need.compute()
+            self.resume()  # an error or a cancel on screen is out of date now
+        return {model: analysis.finished_effect() for model, analysis in analyses.items()}
+
+    @remembered_latest
+    def _requests(self, subjects: list[Any], options: list[Any]) -> dict[Hashable, Request]:
+        return {model: self.traits.request(model) for model in self.traits.explainers}
+
+    def _is_computing(self, needs: list[Need[Any]]) -> bool:
         with self.lock:
-            requests, results = self.requests, self.results
-        for model, request in requests.items():
-            if model not in results.curves:
-                results.curves[model] = request.effect().curves
-        with self.lock:
-            if self.results is results:
-                return {model: effect for model in requests if (effect := self.effect(model))}
-        return self.finished_effects()
+            return self.job is not None and self.job.need in needs
 
-    def overview(self) -> Overview:
-        request_for = self._request_maker()
-        dataset = self.requests[self.settings.focus].subject.dataset
-        return self.keep(
-            ("overview", self.settings.focus),
-            self._overview_key(),
-            lambda: Overview(dataset, lambda name: request_for(name).effect()),
-        )
+    def _next_need(self) -> Need[Any] | None:
+        unmet = [need for need in self._needs() if not need.is_met]
+        self._failures = [(need, cause) for need, cause in self._failures if need in unmet]
+        failed = [need for need, _ in self._failures]
+        return next((need for need in unmet if need not in failed), None)
 
-    def _overview_key(self) -> Hashable:
-        settings, request = self.settings, self.requests[self.settings.focus]
-        grid = settings.grid_resolution, settings.percentiles
-        return request.subject, request.output, request.scale, grid
+    def _schedule(self) -> None:
+        need = self._next_need()
+        if need is not None and need in (self._cancelled, self.job and self.job.need):
+            return
+        self._stop()
+        self._cancelled = None
+        if need is not None:
+            self.job = Job(need, self._redraw, self._show_status)
+            # ipykernel sends a thread's messages on behalf of the cell that its context names.
+            self._future = self._executor.submit(copy_context().run, self._work, self.job)
 
-    def _request_maker(self, **changes: Any) -> Callable[[Hashable], Request]:
-        """Requests for other features, under the traits as they are now."""
-        request = self.requests[self.settings.focus]
-        options = {
-            "grid_resolution": self.settings.grid_resolution,
-            "percentiles": self.settings.percentiles,
-            "target": request.subject.model.outputs.labels[request.output],
-            "scale": request.scale,
-        }
-        return partial(Request.checked, request.subject, **(options | changes))
+    def _stop(self) -> None:
+        if self.job:
+            self.job.stopped.set()
+        self.job = None
 
-    def keep(self, slot: Hashable, key: Any, make: Callable[[], Any]) -> Any:
-        """What `make` gave last time, if `key` is still the same."""
-        if slot not in self._kept or self._kept[slot][0] != key:
-            self._kept[slot] = key, make()
-        return self._kept[slot][1]
+    def _work(self, job: Job) -> None:
+        with suppress(Cancelled):
+            while True:
+                failure = job.compute()
+                with self.lock:
+                    has_redrawn = self._advance(job, failure)
+                if has_redrawn:
+                    job.settle()
 
-    def _work(self, steps: list[Callable[[Filler], None]], results: Results, job: Job) -> None:
-        filler = Filler(job, results, self._redraw, partial(self._report, job))
-        problem = ""
+    def _advance(self, job: Job, failure: str) -> bool:
+        """Turn to the next need, or end the job. Says whether the screen was redrawn."""
+        job.checkpoint()
+        done = job.need
+        if failure:
+            self._failures.append((done, failure))
         try:
-            with watching(filler.watch):
-                for run in steps:
-                    run(filler)
-            problem = "\n".join(filler.failures)
-        except Exception as error:  # nothing raised on this thread would reach the notebook
-            problem = str(error) if isinstance(error, ValueError) else explained(error)
-            results.provisional.clear()
-        with self.lock:
-            job.checkpoint()
-            self.problem, self.progress, self.is_working = problem or self.problem, None, False
-            (self._redraw if problem else self._show_status)()
-
-    def _report(self, job: Job, fraction: float) -> None:
-        with self.lock:
-            job.checkpoint()
-            self.progress = fraction
-            self._show_status()
+            need = self._next_need()
+        except Exception:  # the traits are in mid-change, and `update` is about to follow them
+            need = None
+        if need is None:
+            self._stop()
+        else:
+            job.turn_to(need)
+        is_due = need is None or need.label != done.label or job.is_redraw_due
+        if is_due:
+            job.redraw()
+        return is_due

@@ -1,72 +1,52 @@
-"""Controls that show a trait and set it, and hold no state of their own."""
+"""A control that shows a trait and sets it, and holds no state of its own."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from threading import get_ident
 from typing import Any
 
-import ipywidgets
-
 from dice_widget.ui.compute.controller import Controller
-from dice_widget.ui.controls.factory import Part, WidgetFactory
+from dice_widget.ui.controls.factory import Component, WidgetFactory
+from dice_widget.ui.controls.specs import Spec
 
-Options = Sequence[tuple[str, Any]]
 
-
-class Control(Part):
-    """A control whose value is the trait's, after `shown` and before `meant`."""
-
-    def __init__(
-        self,
-        factory: WidgetFactory,
-        state: Controller,
-        trait: str,
-        kind: type[ipywidgets.DOMWidget],
-        label: str,
-        tooltip: str,
-        *,
-        shown: Callable[[Any], Any] = lambda value: value,
-        meant: Callable[[Any], Any] = lambda value: value,
-        **traits: Any,
-    ) -> None:
-        self._state, self._trait, self._shown, self._meant = state, trait, shown, meant
+class Control(Component):
+    def __init__(self, factory: WidgetFactory, controller: Controller, spec: Spec) -> None:
+        self._controller, self._spec = controller, spec
         self._showing_on: int | None = None
-        classes = f"dice-control dice-{trait.strip('_')}"
-        self.view = factory.make(kind, classes, tooltip, description=label, **traits)
-        self.view.observe(self._moved, "index" if self.view.has_trait("index") else "value")
+        self._offered = list(spec.options(controller)) if spec.options else []
+        keywords = spec.make.keywords | ({"options": self._labels()} if spec.options else {})
+        classes = f"dice-control dice-{spec.trait.strip('_')}"
+        self.view = factory.make(spec.make.func, classes, spec.tooltip, **keywords)  # type: ignore[arg-type]
+        self.view.observe(self._moved, "index" if spec.options else "value")
 
     def show(self) -> None:
+        controller, spec, view = self._controller, self._spec, self.view
+        value = spec.shown(controller, getattr(controller.traits, spec.trait))
         self._showing_on = get_ident()
         try:
-            self._set(self._shown(getattr(self._state.settings, self._trait)))
+            with view.hold_sync():
+                view.description = spec.label(controller) if callable(spec.label) else spec.label
+                view.disabled = not spec.is_enabled(controller)
+                if spec.options:
+                    self._choose(list(spec.options(controller)), value)
+                else:
+                    view.value = value
         finally:
             self._showing_on = None
 
-    def _set(self, value: Any) -> None:
-        self.view.value = value
+    def _choose(self, offered: list[tuple[str, Any]], value: Any) -> None:
+        if offered != self._offered:
+            self._offered = offered
+            self.view.options = self._labels()
+        self.view.index = [each for _, each in offered].index(value)
+
+    def _labels(self) -> list[tuple[str, int]]:
+        return [(label, index) for index, (label, _) in enumerate(self._offered)]
 
     def _moved(self, change: Any) -> None:
-        # By thread, since the user may move the control just as the worker is showing it.
+        # By thread, since the user may move the control just as a job is showing it.
         if self._showing_on != get_ident():
-            self._state.change(**{self._trait: self._meant(change.new)})
-
-
-class Choice(Control):
-    """A control with `options`: (label, value) pairs that may depend on the other traits."""
-
-    def __init__(self, *args: Any, options: Callable[[], Options], **traits: Any) -> None:
-        self._options, self._offered = options, list(options())
-        labels = [(label, index) for index, (label, _) in enumerate(self._offered)]
-        super().__init__(
-            *args, meant=lambda index: self._offered[index][1], options=labels, **traits
-        )
-
-    def _set(self, value: Any) -> None:
-        offered = list(self._options())
-        index = [each for _, each in offered].index(value)
-        with self.view.hold_sync():
-            if offered != self._offered:
-                self._offered = offered
-                self.view.options = [(label, at) for at, (label, _) in enumerate(offered)]
-            self.view.index = index
+            controller, spec = self._controller, self._spec
+            value = self._offered[change.new][1] if spec.options else change.new
+            controller.change(**{spec.trait: spec.meant(controller, value)})

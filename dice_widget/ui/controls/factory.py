@@ -10,11 +10,11 @@ import ipywidgets
 W = TypeVar("W", bound=ipywidgets.Widget)
 
 
-class Part:
+class Component:
     """A piece of the screen. `close_all` closes every widget that its attributes lead to."""
 
 
-class WidgetFactory(Part):
+class WidgetFactory(Component):
     """Makes widgets that share one layout and are styled by class, which halves their number."""
 
     def __init__(self) -> None:
@@ -44,7 +44,7 @@ class WidgetFactory(Part):
         return button
 
 
-class ClickList(Part):
+class ClickList(Component):
     """Items drawn as HTML, each under an invisible button: both layers use one CSS grid."""
 
     def __init__(self, factory: WidgetFactory, grid: str, on_click: Callable[[int], None]) -> None:
@@ -67,7 +67,7 @@ def set_class(widget: ipywidgets.DOMWidget, name: str, wanted: bool) -> None:
     (widget.add_class if wanted else widget.remove_class)(name)
 
 
-def close_all(thing: Part, *, spare: object) -> None:
+def close_all(thing: Component, *, spare: object) -> None:
     """A box's own `close` leaves its children, marks, scales, layouts and styles open."""
     seen = {id(spare)}
     pending: list[Any] = [thing]
@@ -75,9 +75,9 @@ def close_all(thing: Part, *, spare: object) -> None:
         item = pending.pop()
         if isinstance(item, dict | list | tuple):
             pending.extend(item.values() if isinstance(item, dict) else item)
-        elif isinstance(item, Part | ipywidgets.Widget) and id(item) not in seen:
+        elif isinstance(item, Component | ipywidgets.Widget) and id(item) not in seen:
             seen.add(id(item))
-            if isinstance(item, Part):
+            if isinstance(item, Component):
                 pending.extend(vars(item).values())
             else:
                 pending.extend(getattr(item, key) for key in item.keys)

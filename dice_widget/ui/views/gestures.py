@@ -11,7 +11,7 @@ from bqplot.interacts import BrushIntervalSelector, BrushSelector
 from dice_widget.scene.drawing.palette import GREY, PINK
 from dice_widget.scene.feature_tab.panes import Scene
 from dice_widget.ui.compute.controller import Controller
-from dice_widget.ui.controls.factory import Part
+from dice_widget.ui.controls.factory import Component
 from dice_widget.ui.views.pane import EXTENT, PaneView
 
 #: How near the pointer must be to a curve, as a share of the pane's height.
@@ -19,9 +19,9 @@ _REACH = 0.04
 _SENSORS = (30, 14)
 
 
-class CloudGestures(Part):
-    def __init__(self, pane: PaneView, state: Controller) -> None:
-        self._pane, self._state = pane, state
+class CloudGestures(Component):
+    def __init__(self, pane: PaneView, controller: Controller) -> None:
+        self._pane, self._controller = pane, controller
         self.scene: Scene | None = None
         # An image reports clicks but no hovering, so a lattice of invisible dots does that.
         x, y = np.meshgrid(*((np.arange(count) + 0.5) / count * EXTENT for count in _SENSORS))
@@ -40,18 +40,18 @@ class CloudGestures(Part):
 
     def show(self) -> None:
         # The dots come last, so that the page need not build all at one go.
-        figure, is_on_screen = self._pane.figure, getattr(self._state.settings, "_view_count", 0)
+        figure, is_on_screen = self._pane.figure, getattr(self._controller.traits, "_view_count", 0)
         if is_on_screen and self._sensors not in figure.marks:
             figure.marks = [*figure.marks, self._sensors]
         # A brush swallows clicks and hovers, so it is there only when asked for.
-        figure.interaction = self._brush if self._state.settings.drag_to_select else None
+        figure.interaction = self._brush if self._controller.traits.drag_to_select else None
 
     def _point(self, trait: str, data: dict[str, float], x_key: str, y_key: str) -> None:
         x, y = self._pane.x, self._pane.y
         if self.scene and y.axis:
             reach = _REACH * (y.axis.high - y.axis.low)
             row = self.scene.cloud.nearest(x.position(data[x_key]), y.position(data[y_key]), reach)
-            self._state.change(**{"_hovered": None, trait: row})
+            self._controller.change(**{"_hovered": None, trait: row})
 
     def _brushed(self, change: Any) -> None:
         brush, pane = self._brush, self._pane
@@ -63,12 +63,12 @@ class CloudGestures(Part):
             bottom, top = sorted(map(pane.y.position, brush.selected_y))
             rows = self.scene.cloud.crossing((left, right), (bottom, top))
         brush.selected = None
-        self._state.change(selection=rows)
+        self._controller.change(selection=rows)
 
 
-class RangeBrush(Part):
-    def __init__(self, pane: PaneView, state: Controller) -> None:
-        self._pane, self._state = pane, state
+class RangeBrush(Component):
+    def __init__(self, pane: PaneView, controller: Controller) -> None:
+        self._pane, self._controller = pane, controller
         self.scene: Scene | None = None
         self._brush = BrushIntervalSelector(scale=pane.x.scale, color=GREY)
         self._brush.observe(self._brushed, "brushing")
@@ -83,4 +83,4 @@ class RangeBrush(Part):
             between = self.scene.x_axis.between(*sorted(map(self._pane.x.position, ends)))
         # The range is drawn from the trait, so the brush keeps no copy of it.
         self._brush.selected = None
-        self._state.change(between=between)
+        self._controller.change(between=between)

@@ -8,7 +8,7 @@ from dice_widget.scene import html
 from dice_widget.scene.drawing.primitives import Pane
 from dice_widget.scene.feature_tab.panes import Scene
 from dice_widget.ui.compute.controller import Controller
-from dice_widget.ui.controls.factory import Part, WidgetFactory, set_class
+from dice_widget.ui.controls.factory import Component, WidgetFactory, set_class
 from dice_widget.ui.views.gestures import CloudGestures, RangeBrush
 from dice_widget.ui.views.pane import AxisView, PaneView
 
@@ -20,29 +20,29 @@ _INKS = {
 }
 
 
-class ModelColumn(Part):
-    def __init__(self, factory: WidgetFactory, state: Controller, model: Hashable) -> None:
-        self._state, self._model = state, model
+class ModelColumn(Component):
+    def __init__(self, factory: WidgetFactory, controller: Controller, model: Hashable) -> None:
+        self._controller, self._model = controller, model
         x = AxisView("bottom")
         self.panes = {
             name: PaneView(factory, name, x, inks, has_picture=name == "ice")
             for name, inks in _INKS.items()
         }
-        self._cloud = CloudGestures(self.panes["ice"], state)
-        self._range = RangeBrush(self.panes["dice"], state)
+        self._cloud = CloudGestures(self.panes["ice"], controller)
+        self._range = RangeBrush(self.panes["dice"], controller)
         self._sentence = factory.html("dice-grow")
         self._to_link = factory.button(
             "", "Draw the model's raw score, where the curves are parallel",
-            lambda: state.change(scale="link"),
+            lambda: controller.change(scale="link"),
         )  # fmt: skip
         self._reveal = factory.button(
-            "Show the verdict", "Decide for yourself first", lambda: state.change(show_verdict=True)
+            "Show the verdict", "Decide for yourself first", controller.reveal
         )
         self._head = factory.box("dice-head")
         self.view = factory.box("dice-stack")
 
     def show(self, scene: Scene | None, panes: dict[str, Pane], left: int) -> None:
-        names = [name for name in self.panes if name in self._state.settings.panes]
+        names = [name for name in self.panes if name in self._controller.traits.panes]
         self._cloud.scene = self._range.scene = scene
         # Fewer panes share out part of the room that the others leave.
         growth = (sum(_HEIGHTS.values()) / sum(_HEIGHTS[name] for name in names)) ** 0.7
@@ -61,16 +61,17 @@ class ModelColumn(Part):
         self.view.children = (self._head, *(view for pair in views for view in pair))
 
     def _show_head(self, scene: Scene | None) -> None:
-        state, verdict, buttons = self._state, None, []
-        sentence = state.results.sentences.get(self._model, "")
-        if scene and self._model not in state.results.curves:
-            done, total = len(scene.effect.rows), len(state.settings.dataset.rows)
+        controller, verdict, buttons = self._controller, None, []
+        analysis = controller.analyses[self._model]
+        sentence = analysis.sentence.peek() or ""
+        if scene and not analysis.curves.is_met:
+            done, total = len(scene.effect.rows), len(controller.traits.dataset.rows)
             sentence = f"Provisional: drawn from {done:,} of {total:,} rows so far."
-        elif not state.settings.show_verdict:
+        elif not controller.traits.show_verdict:
             sentence, buttons = "Can this PDP be trusted?", [self._reveal]
         elif scene and sentence:
             verdict = scene.effect.verdict
-            if verdict == "link-only":
+            if verdict == "link-only" and "scale" in controller.traits.controls:
                 self._to_link.description = (
                     f"Show {scene.effect.subject.model.scoring.raw_quantity}"
                 )

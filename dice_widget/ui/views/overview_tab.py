@@ -2,32 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from typing import Any
 
 from dice_widget.scene import html
 from dice_widget.ui.compute.controller import Controller
-from dice_widget.ui.compute.scenes import overview_page
-from dice_widget.ui.controls.factory import ClickList, Part, WidgetFactory
+from dice_widget.ui.compute.needs import Need
+from dice_widget.ui.compute.scenes import overview_need, overview_page
+from dice_widget.ui.controls.factory import ClickList, Component, WidgetFactory
 
 
-class OverviewTab(Part):
-    def __init__(self, factory: WidgetFactory, state: Controller) -> None:
-        self._state = state
+class OverviewTab(Component):
+    def __init__(self, factory: WidgetFactory, controller: Controller) -> None:
+        self._controller = controller
         self._names: list[Hashable] = []
         self._page = 0
         self._cards = ClickList(factory, "dice-cards", self._open)
         self._count = factory.html("dice-grow")
         self._back = factory.button(
-            "Previous", "The page before", lambda: state.change(_page=self._page - 1)
+            "Previous", "The page before", lambda: controller.change(_page=self._page - 1)
         )
         self._on = factory.button(
-            "Next", "The next page", lambda: state.change(_page=self._page + 1)
+            "Next", "The next page", lambda: controller.change(_page=self._page + 1)
         )
         self._footer = factory.box("dice-row")
         self.view = factory.box("dice-tab", [self._cards.view, self._footer])
 
+    def needs(self) -> Iterator[Need[Any]]:
+        yield overview_need(self._controller)
+
     def show(self) -> None:
-        page = overview_page(self._state)
+        page = overview_page(self._controller)
         self._page, self._names = page.number, page.names
         tooltips = [f"Open {name}" for name in page.names]
         self._cards.show([html.card(card) for card in page.cards], tooltips)
@@ -36,6 +41,6 @@ class OverviewTab(Part):
         self._footer.children = (self._count, *[self._back, self._on] * bool(page.last))
 
     def _open(self, index: int) -> None:
-        tab = "feature" if "feature" in self._state.settings.tabs else "overview"
+        tab = "feature" if "feature" in self._controller.traits.tabs else "overview"
         for name in self._names[index : index + 1]:
-            self._state.change(feature=name, tab=tab)
+            self._controller.change(feature=name, tab=tab)

@@ -13,7 +13,7 @@ from dice_widget.scene import html
 from dice_widget.scene.drawing.palette import INKS
 from dice_widget.scene.drawing.primitives import Axis, Pane, Path, Picture
 from dice_widget.scene.drawing.ticks import letters_below, letters_left, shortened
-from dice_widget.ui.controls.factory import Part, WidgetFactory
+from dice_widget.ui.controls.factory import Component, WidgetFactory
 
 #: Every figure runs from 0 to this on both axes. The scales then never change, so an update
 #: redraws each mark once, and no unit is too large or small for the browser's tick labels.
@@ -30,7 +30,7 @@ class ThemedLines(bqplot.Lines):
     fill_colors = traitlets.List(traitlets.Unicode()).tag(sync=True)
 
 
-class AxisView(Part):
+class AxisView(Component):
     def __init__(self, side: str) -> None:
         self.scale = bqplot.LinearScale(min=0, max=EXTENT, allow_padding=False)
         self.widget = bqplot.Axis(scale=self.scale, side=side, tick_values=np.empty(0))
@@ -58,7 +58,7 @@ def left_margin(panes: list[Pane]) -> int:
     return max(58, round(28 + _LETTER_PIXELS * letters_left(panes)))
 
 
-class PaneView(Part):
+class PaneView(Component):
     """`inks` names the paths that this pane can hold."""
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Everything that the widget shows, drawn from its state."""
+"""Everything that the widget shows, drawn from its traits."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import Any
 from dice_widget.models.model import explained
 from dice_widget.scene import html
 from dice_widget.ui.compute.controller import Controller
-from dice_widget.ui.controls.factory import Part, WidgetFactory, close_all
-from dice_widget.ui.controls.specs import Controls
+from dice_widget.ui.controls.bar import Controls
+from dice_widget.ui.controls.factory import Component, WidgetFactory, close_all
 from dice_widget.ui.traits import Traits
 from dice_widget.ui.views.feature_tab import FeatureTab
 from dice_widget.ui.views.overview_tab import OverviewTab
@@ -23,13 +23,15 @@ _STYLE = html.STYLE + "".join(sheet.read_text(encoding="utf-8") for sheet in _SH
 _TABS = {"feature": FeatureTab, "overview": OverviewTab, "pair": PairTab}
 
 
-class Screen(Part):
-    def __init__(self, settings: Traits) -> None:
-        self.state = Controller(settings, self.draw, self._show_status)
+class Screen(Component):
+    def __init__(self, traits: Traits) -> None:
+        self.controller = Controller(
+            traits, lambda: self._tab().needs(), self.draw, self._show_status
+        )
         self.is_closed = False
         factory = self._factory = WidgetFactory()
-        self.status = Status(factory, self.state)
-        self.controls = Controls(factory, self.state, self.status.view)
+        self.status = Status(factory, self.controller)
+        self.controls = Controls(factory, self.controller, self.status.view)
         self.tabs: dict[str, Any] = {}
         self._body = factory.box("dice-body")
         style = factory.html("dice-style")
@@ -37,30 +39,35 @@ class Screen(Part):
         self.children = (style, self.controls.view, self.status.error, self._body)
 
     def draw(self) -> None:
-        state = self.state
-        with state.lock:
+        controller = self.controller
+        with controller.lock:
             if self.is_closed:
                 return
-            name = state.settings.tab
-            if name not in self.tabs:
-                self.tabs[name] = _TABS[name](self._factory, state)
             try:
-                self.tabs[name].show()
-                self._body.children = (self.tabs[name].view,)
+                self._tab().show()
+                self._body.children = (self._tab().view,)
                 self.controls.show()
             except Exception as error:  # half a picture could pass for a whole one
                 self._body.children = ()
-                state.refusal = f"This could not be drawn. {explained(error)}"
+                controller.refusal = f"This could not be drawn. {explained(error)}"
             self.status.show()
 
     def close(self) -> None:
-        with self.state.lock:
+        with self.controller.lock:
             self.is_closed = True
         # Outside the lock, which the worker may need before it can stop.
-        self.state.close()
-        close_all(self, spare=self.state.settings)
+        self.controller.close()
+        close_all(self, spare=self.controller.traits)
         self.tabs.clear()
 
+    def _tab(self) -> Any:
+        """The open tab, which is built when first asked for."""
+        name = self.controller.traits.tab
+        if name not in self.tabs:
+            self.tabs[name] = _TABS[name](self._factory, self.controller)
+        return self.tabs[name]
+
     def _show_status(self) -> None:
-        if not self.is_closed:
-            self.status.show()
+        with self.controller.lock:
+            if not self.is_closed:
+                self.status.show()

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from html import escape
+from typing import Any
 
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.regions import Region
 from dice_widget.scene import html
 from dice_widget.scene.notes import no_partners_reason, range_words, row_cells, row_title
 from dice_widget.ui.compute.controller import Controller
-from dice_widget.ui.compute.jobs import stretch_key
-from dice_widget.ui.controls.factory import ClickList, Part, WidgetFactory
+from dice_widget.ui.compute.scenes import partners_need, regions_need
+from dice_widget.ui.controls.factory import ClickList, Component, WidgetFactory
 
 _PARTNERS_SHOWN = 6
 
 
-class SideColumn(Part):
-    def __init__(self, factory: WidgetFactory, state: Controller) -> None:
-        self._state = state
+class SideColumn(Component):
+    def __init__(self, factory: WidgetFactory, controller: Controller) -> None:
+        self._controller = controller
         self._partners: list[Hashable] = []
         self._regions: list[Region] = []
         self._top, self._middle = factory.html(), factory.html()
@@ -27,50 +28,52 @@ class SideColumn(Part):
         self._whole_axis = factory.button(
             "Use the whole axis",
             "Rank the partners for all values",
-            lambda: state.change(between=None),
+            lambda: controller.change(between=None),
         )
         self._release = factory.button(
-            "Close", "Let go of this row", lambda: state.change(row=None)
+            "Close", "Let go of this row", lambda: controller.change(row=None)
         )
         self._upper, self._lower = factory.box("dice-section"), factory.box("dice-section")
         self.view = factory.box("dice-side", [self._upper, self._lower])
 
     def show(self, effect: Effect | None) -> None:
-        state, settings = self._state, self._state.settings
+        controller, traits = self._controller, self._controller.traits
         upper, lower = [], []
-        if effect and settings.show_verdict:
+        if effect and traits.show_verdict:
             self._show_partners(effect)
-            upper = [self._top, self._bars.view] + [self._whole_axis] * bool(state.stretch)
-        if effect and settings.row is not None:
-            self._show_row(effect, settings.row)
+            upper = [self._top, self._bars.view] + [self._whole_axis] * bool(controller.stretch)
+        if effect and traits.row is not None:
+            self._show_row(effect, traits.row)
             lower = [self._middle, self._release]
-        elif effect and settings.show_verdict:
+        elif effect and traits.show_verdict:
             self._show_subgroups(effect)
             lower = [self._middle, self._subgroups.view]
         self._upper.children, self._lower.children = tuple(upper), tuple(lower)
 
     def _show_partners(self, effect: Effect) -> None:
-        state = self._state
-        found = state.results.partners.get((state.settings.focus, stretch_key(state.stretch)))
+        controller = self._controller
+        found = partners_need(controller).peek()
         shares = dict(list((found or {}).items())[:_PARTNERS_SHOWN])
         hint = "" if shares else "…" if found is None else no_partners_reason(effect)
-        where = range_words(effect.curves.grid, state.stretch) or "click to colour" * bool(shares)
-        self._top.value = _heading("Interacts with", where, state.settings.focus) + html.text(
+        where = range_words(effect.curves.grid, controller.stretch) or "click to colour" * bool(
+            shares
+        )
+        self._top.value = _heading("Interacts with", where, controller.traits.focus) + html.text(
             hint, "dice-quiet"
         )
         self._partners = list(shares)
         self._bars.show(
-            html.partner_bars(shares, state.settings.color_by),
+            html.partner_bars(shares, controller.traits.color_by),
             [f"Colour the curves by {name}" for name in shares],
         )
 
     def _show_subgroups(self, effect: Effect) -> None:
-        settings = self._state.settings
-        regions = self._regions = self._state.results.regions.get(settings.focus, [])
+        traits = self._controller.traits
+        regions = self._regions = regions_need(self._controller).peek() or []
         chosen = [self._is_selected(region) for region in regions]
         hint = f"They {html.subgroups_remove(regions)}."
         self._middle.value = (
-            _heading("Subgroups", "click to select", settings.focus) + html.text(hint, "dice-quiet")
+            _heading("Subgroups", "click to select", traits.focus) + html.text(hint, "dice-quiet")
             if regions
             else ""
         )
@@ -88,14 +91,17 @@ class SideColumn(Part):
 
     def _color_by(self, index: int) -> None:
         for name in self._partners[index : index + 1]:
-            self._state.change(color_by=None if name == self._state.settings.color_by else name)
+            self._controller.change(
+                color_by=None if name == self._controller.traits.color_by else name
+            )
 
     def _select(self, index: int) -> None:
         for region in self._regions[index : index + 1]:
-            self._state.change(selection=[] if self._is_selected(region) else region.all_rows)
+            rows: Any = [] if self._is_selected(region) else region.all_rows
+            self._controller.change(selection=rows, _rule=region.rule)
 
     def _is_selected(self, region: Region) -> bool:
-        selection = self._state.settings.selection
+        selection = self._controller.traits.selection
         return len(selection) == len(region.all_rows) and selection == region.all_rows.tolist()
 
 

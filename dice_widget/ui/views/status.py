@@ -7,18 +7,18 @@ import ipywidgets
 from dice_widget.scene import html
 from dice_widget.scene.notes import selection_words
 from dice_widget.ui.compute.controller import Controller
-from dice_widget.ui.controls.factory import Part, WidgetFactory, set_class
+from dice_widget.ui.controls.factory import Component, WidgetFactory, set_class
 
 
-class Status(Part):
-    def __init__(self, factory: WidgetFactory, state: Controller) -> None:
-        self._state = state
+class Status(Component):
+    def __init__(self, factory: WidgetFactory, controller: Controller) -> None:
+        self._controller = controller
         # Both wait a moment before they appear, so a quick model never flashes them.
         self.bar = factory.make(ipywidgets.FloatProgress, "", "Progress", max=1.0)
-        self._cancel = factory.button("Cancel", "Stop computing", state.cancel)
-        self._resume = factory.button("Resume", "Go on computing", state.resume)
+        self._cancel = factory.button("Cancel", "Stop computing", controller.cancel)
+        self._resume = factory.button("Resume", "Go on computing", controller.resume)
         self._clear = factory.button(
-            "Clear", "Select no rows", lambda: state.change(selection=[], drag_to_select=False)
+            "Clear", "Select no rows", lambda: controller.change(selection=[], drag_to_select=False)
         )
         self._words = factory.html()
         self._work = factory.box("dice-work", [self.bar, self._cancel])
@@ -26,13 +26,13 @@ class Status(Part):
         self.error = factory.html()
 
     def show(self) -> None:
-        state, selection = self._state, self._state.settings.selection
-        words = ["Cancelled"] * state.is_cancelled
-        words += [selection_words(state.settings.dataset, selection)] if selection else []
+        controller, selection = self._controller, self._controller.traits.selection
+        words = ["Cancelled"] * controller.is_cancelled
+        words += [selection_words(controller.traits.dataset, selection)] if selection else []
         self._words.value = html.text(" · ".join(words), "dice-quiet") if words else ""
-        self.bar.value = state.progress or 0.0
-        set_class(self._work, "dice-busy", state.is_working)
-        buttons = [self._resume] * state.is_cancelled + [self._clear] * bool(selection)
+        self.bar.value = controller.job.fraction if controller.job else 0.0
+        set_class(self._work, "dice-busy", controller.is_working)
+        buttons = [self._resume] * controller.is_cancelled + [self._clear] * bool(selection)
         self.view.children = (self._work, self._words, *buttons)
-        error = state.refusal or state.problem
+        error = controller.refusal or controller.problem
         self.error.value = html.text(error, "dice-error") if error else ""

@@ -1,0 +1,115 @@
+"""What the controls offer, and how their values map onto the traits."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from dice_widget.analysis.overview import NOTHING_TO_VARY
+from dice_widget.models.outputs import Outputs
+from dice_widget.scene.drawing.x_axis import XAxis
+from dice_widget.scene.gallery import matches
+
+if TYPE_CHECKING:
+    from dice_widget.ui.compute.controller import Controller
+
+Options = Sequence[tuple[str, Any]]
+
+_MOST_OPTIONS = 1000
+
+
+def features(controller: Controller) -> Options:
+    traits = controller.traits
+    names = traits.dataset.columns
+    found = (name for name in names if name == traits.feature or matches(name, traits.search))
+    return _labelled(controller, found, traits.feature)
+
+
+def others(controller: Controller) -> Options:
+    traits = controller.traits
+    listed = _labelled(controller, _all_that_fit(controller), traits.other)
+    return [("automatic", None), *(option for option in listed if option[1] != traits.feature)]
+
+
+def colorings(controller: Controller) -> Options:
+    return [
+        ("none", None),
+        *_labelled(controller, _all_that_fit(controller), controller.traits.color_by),
+    ]
+
+
+def _all_that_fit(controller: Controller) -> Iterable[Hashable]:
+    """Every feature. Where a list cannot hold them all, the search's matches come first."""
+    names, search = controller.traits.dataset.columns, controller.traits.search
+    if len(names) <= _MOST_OPTIONS or not search:
+        return names
+    return sorted(names, key=lambda name: not matches(name, search))
+
+
+def _labelled(controller: Controller, names: Iterable[Hashable], current: Hashable) -> Options:
+    listed = list(islice(names, _MOST_OPTIONS))
+    if current is not None and current not in listed:
+        listed.append(current)
+    varying = set(controller.traits.dataset.varying)
+    return [(str(n) if n in varying else f"{n} ({NOTHING_TO_VARY})", n) for n in listed]
+
+
+def _outputs(controller: Controller) -> Outputs:
+    traits = controller.traits
+    return (traits.chooser() or traits.explainer).subject.model.outputs
+
+
+def target_word(controller: Controller) -> str:
+    return "class" if _outputs(controller).are_classes else "output"
+
+
+def targets(controller: Controller) -> Options:
+    outputs = _outputs(controller)
+    return list(zip(outputs.names, outputs.labels, strict=True))
+
+
+def target_label(controller: Controller, target: Any) -> Any:
+    outputs = _outputs(controller)
+    return outputs.labels[outputs.index(target)]
+
+
+def scales(controller: Controller) -> Options:
+    models = (explainer.subject.model for explainer in controller.traits.explainers.values())
+    scorings = [model.scoring for model in models if model.has_link]
+    if not scorings:
+        return []
+    links = {scoring.raw_quantity for scoring in scorings}
+    return [
+        (scorings[0].quantity, "response"),
+        (links.pop() if len(links) == 1 else "raw score", "link"),
+    ]
+
+
+def steps(current: float, *usual: float) -> Options:
+    return [(f"{value:g}", value) for value in sorted({*usual, current})]
+
+
+def windows(controller: Controller) -> Options:
+    window = controller.traits.window
+    shares = {0.01, 0.02, 0.05, 0.1, 0.2, 0.5} | (set() if isinstance(window, str) else {window})
+    return [("step", "step"), *((f"{100 * share:g}%", share) for share in sorted(shares))]
+
+
+def has_default_grid(controller: Controller) -> bool:
+    return controller.traits.grid is None and not controller.focus.request.grid.feature.is_category
+
+
+def _x_axis(controller: Controller) -> XAxis:
+    return XAxis(controller.focus.request.grid, with_missing=False)
+
+
+def shares_of_stretch(controller: Controller, between: Any) -> tuple[float, ...]:
+    x_axis, stretch = _x_axis(controller), controller.stretch
+    ends = x_axis.span(stretch.start, stretch.stop - 1) if stretch else (x_axis.low, x_axis.high)
+    return tuple((end - x_axis.low) / (x_axis.high - x_axis.low) for end in ends)
+
+
+def stretch_of_shares(controller: Controller, shares: tuple[float, float]) -> Any:
+    x_axis = _x_axis(controller)
+    return None if shares == (0, 1) else x_axis.between(*map(x_axis.axis.at, shares))
