@@ -48,7 +48,7 @@ TUNING = {
     "times a sum of five": Truth(
         lambda z: z.x1 * (z.x2 + z.x3 + z.x4 + z.x5 + z.x6), ("x1",), tuple(COLUMNS[1:6])
     ),
-    "subgroup of 5%": Truth(lambda z: z.x1 * _top(z.x2, 0.05), ("x1",), ("x2",)),
+    "subgroup of 5%": Truth(lambda z: z.x1 * _top(z.x3, 0.05), ("x1",), ("x3",)),
 }
 #: and these were kept for measuring.
 HELD_OUT = {
