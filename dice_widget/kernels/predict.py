@@ -43,6 +43,7 @@ def predict_ice(
     pace = _Pace(max(1, BATCH_BYTES // table.bytes_per_row))
     done = 0
     with workers.started() as (run, count):
+        model = model.concurrent() if count > 1 else model
         batches = _batches(order, ice.shape[1], pace, count)
         while wave := list(islice(batches, count)):
             started = time.perf_counter()

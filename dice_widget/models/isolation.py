@@ -10,16 +10,16 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from types import FunctionType
 from typing import Any
 
-import numpy as np
-
-from dice_widget.models.library import is_known, library_named, library_of, package_of
+from dice_widget.data.memory import Remembering
+from dice_widget.models.library import is_known, is_library_code, library_of
 from dice_widget.models.pipelines import owner_of
 from dice_widget.models.scoring import Method
+from dice_widget.models.turns import reachable_parts, turn
 
-_NUMERIC_PACKAGES = ("builtins", "collections", "copyreg", "numpy", "pandas", "scipy", "_loss")
 # The columns were checked at the start, and this would be said at every batch.
 _NAMES_WARNING = "X (does not have valid|has) feature names"
 
@@ -43,12 +43,7 @@ def private_copy(model: Any) -> tuple[Any, bool]:
             copy = _Unpickler(stream, pickler.code).load()
     except Exception:  # a step holds a lock or a connection, say
         return model, True
-    return copy, pickler.has_function_parameter or not all(map(is_library_code, pickler.code))
-
-
-def is_library_code(code: Any) -> bool:
-    package = package_of(code)
-    return package in _NUMERIC_PACKAGES or library_named(package).is_trusted
+    return copy, pickler.runs_given_function or not all(map(is_library_code, pickler.code))
 
 
 class _Pickler(pickle.Pickler):
@@ -57,7 +52,7 @@ class _Pickler(pickle.Pickler):
     def __init__(self, stream: io.BytesIO) -> None:
         super().__init__(stream, pickle.HIGHEST_PROTOCOL)
         self.code: list[Any] = []
-        self.has_function_parameter = False
+        self.runs_given_function = False
 
     def persistent_id(self, value: Any) -> int | None:
         if not isinstance(value, (type, FunctionType)):
@@ -66,17 +61,8 @@ class _Pickler(pickle.Pickler):
         return len(self.code) - 1
 
     def reducer_override(self, value: Any) -> Any:
-        if hasattr(type(value), "get_params"):
-            self.has_function_parameter |= _has_function_parameter(value)
+        self.runs_given_function |= library_of(value).runs_given_function(value)
         return NotImplemented
-
-
-def _has_function_parameter(estimator: Any) -> bool:
-    """Even a library's function, such as `zscore`, may look at the whole batch. A ufunc cannot."""
-    return any(
-        callable(value) and not isinstance(value, (type, np.ufunc)) and name == name.strip("_")
-        for name, value in getattr(estimator, "__dict__", {}).items()
-    )
 
 
 class _Unpickler(pickle.Unpickler):
@@ -88,17 +74,28 @@ class _Unpickler(pickle.Unpickler):
         return self._code[number]
 
 
-class Conditions:
-    """Calls a model under the settings that held when it was given, from any thread or process."""
+class Conditions(Remembering):
+    """Calls a model in its turn, and under the settings that held when it was given.
 
-    def __init__(self) -> None:
+    `shared` is the model and its methods, if other code than ours can reach any part of them.
+    """
+
+    def __init__(self, *shared: Any) -> None:
+        self.takes_turns = True
+        self._shared = shared
         # scikit-learn keeps settings such as `transform_output` for each thread.
         sklearn = sys.modules.get("sklearn")
         self._settings = sklearn.get_config() if sklearn else None
         self._warns_of_names: bool | None = None  # the first call tells
 
+    @cached_property
+    def _parts(self) -> frozenset[int]:
+        return frozenset({id(self), *reachable_parts(*self._shared)})
+
     def call(self, method: Method, X: Any) -> Any:
         with ExitStack() as stack:
+            if self.takes_turns:
+                stack.enter_context(turn(self._parts))
             if self._settings is not None:
                 from sklearn import config_context
 

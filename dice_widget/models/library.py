@@ -18,6 +18,7 @@ from typing import Any
 from dice_widget.models.scoring import Scoring, classes_by_target, method_scoring
 
 _FOLDER = "dice_widget.models.libraries"
+_STATELESS_PACKAGES = "builtins collections copyreg dice_widget numpy pandas scipy _loss"
 
 
 class Library:
@@ -46,6 +47,10 @@ class Library:
 
     def zero_offset(self, estimator: Any) -> None:
         """Make our own copy of the estimator score as with an offset of 0. Most do already."""
+
+    def runs_given_function(self, estimator: Any) -> bool:
+        """Whether a parameter is a function, which may look at a whole batch as `zscore` does."""
+        return False
 
     def is_fitted(self, estimator: Any) -> bool:
         if not (hasattr(estimator, "fit") and hasattr(estimator, "__sklearn_tags__")):
@@ -98,6 +103,12 @@ def library_named(package: str) -> Library:
 
 def is_known(estimator: Any) -> bool:
     return library_of(estimator).knows(estimator)
+
+
+def is_library_code(code: Any) -> bool:
+    """Whether a class or a function is from a package that is trusted to keep no state."""
+    package = package_of(code)
+    return package in _STATELESS_PACKAGES.split() or library_named(package).is_trusted
 
 
 class BoosterLibrary(Library):

@@ -53,6 +53,11 @@ def normalised_logistic(score: Score, index: int, count: int) -> np.ndarray:
     return softmax(log_probability, index, count)
 
 
+def ascending(score: Score, index: int, count: int) -> np.ndarray:
+    """Each cell's scores in order, which keeps quantiles from crossing."""
+    return np.sort([score(other) for other in range(count)], axis=0)[index]
+
+
 @dataclass(frozen=True)
 class Scaled:
     """`link`, applied to the scores times `factor`."""

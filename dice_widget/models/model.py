@@ -68,8 +68,9 @@ class Model:
         self.name = model_name(estimator)
         if takes_offset:
             self._zero_offset(estimator)
-        self.conditions = Conditions()
         self.scoring = model_scoring(self.estimator)
+        shared = (self.estimator, self.scoring.response) if runs_own_code else ()
+        self.conditions = Conditions(*shared)
         trial, predicted = self._first_trial(table, may_need_all=runs_own_code)
         self.scoring, predicted, answer = self._in_light_of(trial, predicted)
         self.outputs = outputs_of(self.scoring, predicted, answer.shape[1])
@@ -138,6 +139,13 @@ class Model:
         inverse_link = self.scoring.inverse_link
         with np.errstate(over="ignore"):
             return raw if inverse_link is None else inverse_link(raw)
+
+    def concurrent(self) -> Model:
+        """The same model for parallel workers, whose calls do not wait for each other."""
+        model = copy(self)
+        model.conditions = copy(self.conditions)
+        model.conditions.takes_turns = False
+        return model
 
     def with_stand_ins(self, stand_ins: Mapping[int, Any]) -> Model:
         """A copy in which parts of the estimator, given by their `id`, are other objects."""

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
 from dice_widget.data.tables.base import Ints, Table
 from dice_widget.data.tables.pandas import renumbered
+from dice_widget.models.isolation import hidden_warnings
 
 #: Room for float32 arithmetic inside a model, which rounds differently in another batch.
 _BATCH_ROUNDING = 1e-4
@@ -94,8 +96,12 @@ class Probe:
     def _ask(self, rows: Ints, *, with_labels: bool = True) -> np.ndarray | None:
         """The model's answer for these rows. None if it raises or gives another shape."""
         X = self._table.build(rows)
+        is_odd = (
+            rows is not self._every_row
+        )  # what our own trials provoke is not the user's concern
         try:
-            answer = self._predict(X if with_labels else renumbered(X))
+            with hidden_warnings() if is_odd else nullcontext():
+                answer = self._predict(X if with_labels else renumbered(X))
         except Exception:
             return None
         return answer if answer.shape[1] == self._answer.shape[1] else None

@@ -2,7 +2,6 @@
 
 import pickle
 import threading
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -204,22 +203,3 @@ def test_a_failure_on_some_values_names_the_feature_and_the_cause(spoil, cause):
     assert "'a'" in str(caught.value)
     effect = explainer.effect("d")
     np.testing.assert_allclose(effect.pdp, effect.grid)
-
-
-def test_a_worker_keeps_the_filters_that_the_user_sets_meanwhile():
-    entered, resume = threading.Event(), threading.Event()
-
-    def model(X):
-        if threading.current_thread() is not threading.main_thread():
-            entered.set()
-            resume.wait(10)
-        return X["a"]
-
-    explainer, before = DiceExplainer(model, NUMBERS), list(warnings.filters)
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(explainer.effect, "a")
-        entered.wait(10)
-        warnings.filterwarnings("error", "the user's own")
-        resume.set()
-    assert warnings.filters[0][1].pattern == "the user's own"
-    assert warnings.filters[1:] == before

@@ -1,9 +1,14 @@
 """Functions whose answer for a row depends on more than that row."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import zscore
 from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, scale
 
 from dice_widget import DiceExplainer, ModelError
 from tests.data.loop import assert_matches_loop
@@ -28,6 +33,13 @@ TEXT = MIXED.astype({"kind": object})
 def test_what_a_function_learns_from_the_batch_is_found_out(model, order):
     with pytest.raises(ModelError, match="depends on the other rows"):
         DiceExplainer(model, TEXT.sort_values(order))
+
+
+@pytest.mark.parametrize("function", [zscore, scale, partial(np.cumsum, axis=0), pd.DataFrame.rank])
+def test_a_librarys_function_in_a_pipeline_is_found_out_too(function):
+    model = make_pipeline(FunctionTransformer(function), Ridge()).fit(NUMBERS, AMOUNT)
+    with pytest.raises(ModelError, match="depends on the other rows"):
+        DiceExplainer(model, NUMBERS)
 
 
 @pytest.mark.parametrize("n_levels", [3, 50])

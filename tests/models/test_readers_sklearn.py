@@ -117,3 +117,23 @@ def test_a_first_stage_of_the_users_choice_takes_the_predict_path():
     X, y = numbers(0)
     model = ensemble.GradientBoostingRegressor(n_estimators=3, init=LinearRegression()).fit(X, y)
     assert_matches_predict(model, X, {0: [-1.0, 0.0, 1.0]}, kernel="predict")
+
+
+@pytest.mark.skipif(
+    not hasattr(tree.DecisionTreeRegressor(), "categorical_features"),
+    reason="trees take categories from scikit-learn 1.10 on",
+)
+@pytest.mark.parametrize(
+    ("estimator", "task", "kernel"),
+    [
+        (tree.DecisionTreeClassifier(), "binary", "trees"),
+        (ensemble.RandomForestRegressor(4), "regression", "trees"),
+        (ensemble.ExtraTreesRegressor(4), "regression", "predict"),
+    ],
+)
+def test_trees_that_split_on_sets_of_categories(estimator, task, kernel):
+    X, y = mixed(0)
+    X["count"] = 10 * X["count"] + 3
+    model = clone(estimator).set_params(categorical_features=["wood", "count"], random_state=0)
+    grids = {0: [-1.0, 0.0, 1.0, np.nan], 2: [*LEVELS, None], 3: [3, 13, 23, 33, 43, 99]}
+    assert_matches_predict(model.fit(X, target(y, task)), X, grids, kernel)

@@ -63,6 +63,22 @@ def test_categories_of_a_frame_whose_levels_are_in_another_order(levels, max_cat
     assert_matches(model, X, {0: near_thresholds(model, 0, count=1), 2: [*levels, None]})
 
 
+@pytest.mark.parametrize("missing", [0, 2])
+def test_a_number_that_stands_for_missing_meets_the_codes_of_a_reordered_frame(missing):
+    X, y = mixed(0)
+    model = fitted("regression", {"enable_categorical": True, "missing": missing}, X, y)
+    X["wood"] = X["wood"].cat.set_categories(LEVELS[::-1])
+    assert_matches(model, X, {2: [*LEVELS, None], 3: [0, 1, 2, 3]})
+
+
+def test_quantiles_that_cross():
+    X, y = numbers(0)
+    options = {"objective": "reg:quantileerror", "quantile_alpha": [0.4, 0.5, 0.6]}
+    model = fitted("regression", options, X, y)
+    assert (np.diff(model.predict(X, output_margin=True)) < -0.01).any()
+    assert_matches(model, X, {0: near_thresholds(model, 0)})
+
+
 def test_categories_as_codes():
     X, y = numbers(0)
     X[:, 1] = np.random.default_rng(0).integers(0, 6, len(X))

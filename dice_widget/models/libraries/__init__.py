@@ -1,5 +1,6 @@
 """All that is known about each model library, in a module named after its package."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from dice_widget.models.forms.reading import Unreadable
@@ -13,3 +14,9 @@ def read(estimator: Any) -> Any:
     if name not in readers:
         raise Unreadable(f"there is no reader for {name}")
     return readers[name](estimator)
+
+
+def require_known(fields: Iterable[str], known: str) -> None:
+    """A field that a later release adds to its models may change what the others mean."""
+    if unknown := set(fields).difference(known.split()):
+        raise Unreadable(f"the model has fields that the reader does not know: {sorted(unknown)}")

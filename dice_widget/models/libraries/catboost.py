@@ -6,6 +6,7 @@ Every node of a level has the same split, and a float32 value above its border g
 import json
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,10 +16,15 @@ import numpy as np
 from dice_widget.models import links
 from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_trees
 from dice_widget.models.forms.reading import TreeReading, Unreadable, as_float32
+from dice_widget.models.libraries import require_known
 from dice_widget.models.library import BoosterLibrary
 from dice_widget.models.scoring import Kind, Scoring, classes_by_target
 
 _TYPES = frozenset({"CatBoost", "CatBoostClassifier", "CatBoostRanker", "CatBoostRegressor"})
+_FIELDS = """
+    features_info model_info oblivious_trees scale_and_bias leaf_values leaf_weights splits
+    border float_feature_index split_index split_type
+"""
 
 Json = dict[str, Any]
 
@@ -30,6 +36,8 @@ def read(estimator: Any) -> TreeReading:
         raise Unreadable("trees that are not symmetric")
     model = _exported(estimator)
     members = model["oblivious_trees"]
+    splits = [split for member in members for split in member["splits"] or []]
+    require_known(chain(model, *members, *splits), _FIELDS)
     scale, biases = model["scale_and_bias"]
     offsets = [float(bias) for bias in biases]
     nodes = _nodes(members, model["features_info"]["float_features"])

@@ -3,9 +3,10 @@
 The rules are those of `NumericalDecision` and `CategoricalDecision` in LightGBM's tree.h.
 """
 
+import re
 from collections.abc import Sequence
 from functools import partial
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from dice_widget.models.forms.reading import (
     categorical_positions,
     with_codes,
 )
+from dice_widget.models.libraries import require_known
 from dice_widget.models.library import BoosterLibrary
 from dice_widget.models.scoring import Kind, Scoring, classes_by_target
 
@@ -35,6 +37,13 @@ _LINKS: dict[str, links.Link] = {
     **dict.fromkeys(["binary", "multiclassova", "cross_entropy"], links.logistic),
     "multiclass": links.softmax,
 }
+_FIELDS = """
+    tree version num_class num_tree_per_iteration label_index max_feature_idx objective
+    average_output feature_names monotone_constraints feature_infos tree_sizes
+    Tree num_leaves num_cat split_feature split_gain threshold decision_type left_child right_child
+    leaf_value leaf_weight leaf_count internal_value internal_weight internal_count cat_boundaries
+    cat_threshold is_linear shrinkage
+"""
 
 Fields = dict[str, str]
 
@@ -43,13 +52,16 @@ def read(estimator: Any) -> TreeReading:
     booster = _booster(estimator)
     # Like predict, this stops at the best iteration.
     text = booster.model_to_string().partition("\nend of trees")[0]
-    header, *trees = map(_fields, text.split("\nTree="))
+    header, *trees = map(_fields, re.split("\n(?=Tree=)", text))
     if any(tree.get("is_linear") == "1" for tree in trees):
         raise Unreadable("linear leaves")
+    require_known(chain(header, *trees), _FIELDS)
     if booster is not estimator and estimator.get_params().get("pred_early_stop"):
         raise Unreadable("each row stops at a tree of its own")
     n_scores = int(header["num_tree_per_iteration"])
     column, decision = _joined(trees, "split_feature", int), _joined(trees, "decision_type", int)
+    if (decision >= 2 * _NAN_IS_MISSING).any():
+        raise Unreadable("a kind of split that the reader does not know")
     is_categorical = decision & _CATEGORICAL > 0
     zero_is_missing = (decision & _ZERO_IS_MISSING > 0) & ~is_categorical
     return TreeReading(
@@ -62,7 +74,7 @@ def read(estimator: Any) -> TreeReading:
 
 
 def _fields(section: str) -> Fields:
-    return {key: value for key, _, value in (line.partition("=") for line in section.split("\n"))}
+    return dict(line.partition("=")[::2] for line in section.split("\n") if line)
 
 
 def _joined(trees: Sequence[Fields], key: str, dtype: type) -> np.ndarray:

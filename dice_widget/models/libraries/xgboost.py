@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import logit, softmax
 
 from dice_widget.models import links
@@ -24,6 +25,7 @@ from dice_widget.models.forms.reading import (
     categorical_positions,
     with_codes,
 )
+from dice_widget.models.libraries import require_known
 from dice_widget.models.library import BoosterLibrary
 from dice_widget.models.scoring import Kind, Scoring, chained, classes_by_target
 
@@ -42,6 +44,14 @@ _LINKS: dict[str, links.Link] = {
     **dict.fromkeys(["binary:logistic", "reg:logistic"], links.logistic),
     **dict.fromkeys(["multi:softprob", "multi:softmax"], links.softmax),
 }
+_FIELDS = """
+    attributes feature_names feature_types gradient_booster learner_model_param objective
+    base_score boost_from_average num_class num_feature num_target
+    gbtree model name weight_drop cats gbtree_model_param iteration_indptr tree_info trees
+    base_weights categories categories_nodes categories_segments categories_sizes default_left id
+    left_children loss_changes parents right_children split_conditions split_indices split_type
+    sum_hessian tree_param
+"""
 
 Json = dict[str, Any]
 
@@ -57,26 +67,37 @@ def read(estimator: Any) -> TreeReading:
     trees = model["trees"]
     if any(int(tree["tree_param"]["size_leaf_vector"]) > 1 for tree in trees):
         raise Unreadable("leaves that hold a vector")
+    parameters = learner["learner_model_param"]
+    require_known(chain(learner, parameters, gradient_booster, model, *trees), _FIELDS)
     # An estimator predicts with the trees up to its best iteration, a booster with all.
     if not is_native and "best_iteration" in learner["attributes"]:
         trees = trees[: model["iteration_indptr"][booster.best_iteration + 1]]
-    weights = np.array(gradient_booster.get("weight_drop", [1.0] * len(trees)))
+    # Later releases keep the weights of dropout inside the model.
+    weights = np.array((gradient_booster | model).get("weight_drop") or np.ones(len(trees)))
     score_of_tree = np.array(model["tree_info"][: len(trees)])
     ensembles = []
     for score, offset in enumerate(_offsets(learner, _LINKS[objective])):
         own = np.flatnonzero(score_of_tree == score)
         ensembles.append(_ensemble([trees[at] for at in own], weights[own], offset))
     categorical = [at for at, kind in enumerate(learner["feature_types"]) if kind == "c"]
-    missing = None if is_native else estimator.missing
+    missing = np.nan if is_native or estimator.missing is None else estimator.missing
+    is_sorted = objective == "reg:quantileerror" and _sorts_outputs(booster, len(ensembles))
     return TreeReading(
         ensembles=ensembles,
-        link=_LINKS[objective],
-        encode=partial(_encode, model.get("cats", {}).get("enc", [])),
-        recode=partial(_recode, categorical, np.float32(np.nan if missing is None else missing)),
+        link=links.ascending if is_sorted else _LINKS[objective],
+        encode=partial(_encode, model.get("cats", {}).get("enc", []), np.float32(missing)),
+        recode=partial(_recode, categorical),
         absent=np.nan,
         tolerance=FLOAT32_TOLERANCE,
         step_ns=1.0,
     )
+
+
+def _sorts_outputs(booster: Any, count: int) -> bool:
+    """Later releases sort each row's quantiles. Margins in falling order show if this one does."""
+    row, margins = np.zeros((1, booster.num_features())), -1e30 * np.arange(count)[None]
+    answer = booster.inplace_predict(row, base_margin=margins, validate_features=False).ravel()
+    return bool(answer[0] < answer[-1])
 
 
 def _offsets(learner: Json, link: links.Link) -> np.ndarray:
@@ -95,6 +116,8 @@ def _ensemble(trees: Sequence[Json], weights: np.ndarray, offset: float) -> Ense
         return np.fromiter(chain.from_iterable(tree[key] for tree in trees), dtype)
 
     sizes = [len(tree["left_children"]) for tree in trees]
+    if joined("split_type", np.intp).max() > 1:
+        raise Unreadable("a split on neither a number nor a category")
     conditions = joined("split_conditions", np.float32)  # at a leaf, its value
     nodes = Nodes(
         sizes=sizes,
@@ -118,26 +141,38 @@ def _ensemble(trees: Sequence[Json], weights: np.ndarray, offset: float) -> Ense
     return build_ensemble(nodes, conditions * np.repeat(weights, sizes), offset)
 
 
-def _encode(fitted_levels: list[Json], X: Any) -> Any:
+def _encode(fitted_levels: list[Json], missing: np.float32, X: Any) -> Any:
     if isinstance(X, pd.DataFrame):
         codes = {
-            at: _codes(X.iloc[:, at].array, fitted_levels[at] if fitted_levels else None)
+            at: _codes(X.iloc[:, at].array, fitted_levels[at] if fitted_levels else None, missing)
             for at in categorical_positions(X)
         }
-        X = with_codes(X, codes)
-    elif hasattr(X, "columns") and any(stored["values"] for stored in fitted_levels):
+        matrix = as_float32(with_codes(X, codes))
+        is_number = ~np.isin(np.arange(X.shape[1]), list(codes))
+        return np.where(is_number & (matrix == missing), np.nan, matrix)
+    if hasattr(X, "columns") and any(stored["values"] for stored in fitted_levels):
         raise Unreadable("categories in a polars or Arrow table")
-    return as_float32(X)
+    matrix = as_float32(X)
+    if np.isnan(missing):
+        return matrix
+    matrix = matrix.copy()
+    cells = matrix.data if sparse.issparse(matrix) else matrix
+    cells[cells == missing] = np.nan
+    return matrix
 
 
-def _codes(column: Any, stored: Json | None) -> np.ndarray:
-    """Since version 3.1 XGBoost stores the levels that it was fitted on, and goes by those."""
-    codes = np.arange(len(column.categories))
+def _codes(column: Any, stored: Json | None, missing: np.float32) -> np.ndarray:
+    """Since version 3.1 XGBoost stores the levels that it was fitted on, and goes by those.
+
+    It compares `missing` with the frame's own codes, before it turns them into the stored ones.
+    """
+    own = codes = np.arange(len(column.categories))
     if stored is not None:
         codes = pd.Index(_levels(stored)).get_indexer(column.categories)
         if (codes < 0).any():
             raise Unreadable("a level that the model does not know")
-    return np.append(codes, np.nan).astype(np.float32)[column.codes]
+    by_own_code = np.append(np.where(own == missing, np.nan, codes), np.nan)
+    return by_own_code.astype(np.float32)[column.codes]
 
 
 def _levels(stored: Json) -> list[Any]:
@@ -149,11 +184,7 @@ def _levels(stored: Json) -> list[Any]:
     return [text[start:stop].decode() for start, stop in pairwise(stored["offsets"])]
 
 
-def _recode(
-    categorical: list[int], missing: np.float32, values: np.ndarray, columns: np.ndarray
-) -> None:
-    if not np.isnan(missing):
-        values[values == missing] = np.nan
+def _recode(categorical: list[int], values: np.ndarray, columns: np.ndarray) -> None:
     for row in np.flatnonzero(np.isin(columns, categorical)):
         np.floor(values[row], out=values[row])
 

@@ -62,6 +62,10 @@ class ScikitLearn(Library):
             is_pairwise=is_pairwise and scoring.kind is Kind.SCORE,
         )
 
+    def runs_given_function(self, estimator: Any) -> bool:
+        attributes = getattr(estimator, "__dict__", {}).items()
+        return any(_may_mix_rows(value) for name, value in attributes if name == name.strip("_"))
+
     def picks_by_name(self, estimator: Any) -> bool:
         return hasattr(estimator, "transformers_")
 
@@ -83,6 +87,13 @@ class ScikitLearn(Library):
             return set(columns)
         mask = getattr(estimator, "is_categorical_", None)
         return set() if mask is None else set(compress(columns, mask))
+
+
+def _may_mix_rows(parameter: Any) -> bool:
+    if not callable(parameter) or isinstance(parameter, (type, np.ufunc)):
+        return False
+    # Trees with categories pass their other columns through this function.
+    return getattr(getattr(parameter, "func", parameter), "__name__", "") != "check_array"
 
 
 def _labels(estimator: Any) -> Any:

@@ -1,16 +1,26 @@
 """Read scikit-learn's decision trees, and the forests and boosters that are made of them.
 
-They round their input to float32 and send it left if it is at most a float64 threshold.
+They round their input to float32 and send it left if it is at most a float64 threshold. Since
+version 1.10 they may also encode categories, and split on sets of their codes.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from dice_widget.models import links
-from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_ensemble, build_trees
+from dice_widget.models.forms.ensemble import (
+    Ensemble,
+    Nodes,
+    build_ensemble,
+    build_trees,
+    codes_in_bitset,
+)
 from dice_widget.models.forms.reading import TreeReading, Unreadable, as_float32
+from dice_widget.models.libraries import require_known
 
 FOREST_TYPES = frozenset(
     family + task
@@ -19,19 +29,25 @@ FOREST_TYPES = frozenset(
 )
 BOOSTING_TYPES = frozenset({"GradientBoostingClassifier", "GradientBoostingRegressor"})
 _STEP_NS = 3.0
+_NODE_FIELDS = """
+    left_child right_child feature threshold impurity n_node_samples weighted_n_node_samples
+    missing_go_to_left left_cat_bitset split_kind
+"""
+_ON_NUMBER, _ON_SET = 0, 1  # values of split_kind
 
 
 def read_forest(forest: Any) -> TreeReading:
     members = [member.tree_ for member in getattr(forest, "estimators_", [forest])]
     trees, origin = build_trees(_nodes(members))
     values = np.concatenate([member.value for member in members])
+    has_categories = getattr(forest, "is_categorical_", None) is not None
     return TreeReading(
         ensembles=[
             Ensemble(trees, values[:, target, label][origin] / len(members))
             for target, label in _outputs(forest)
         ],
         link=links.share if hasattr(forest, "classes_") else links.identity,
-        encode=as_float32,
+        encode=partial(forest._preprocess_X, reset=False) if has_categories else as_float32,
         step_ns=_STEP_NS,
     )
 
@@ -54,16 +70,39 @@ def read_boosting(booster: Any) -> TreeReading:
 
 
 def _nodes(members: Sequence[Any]) -> Nodes:
-    def joined(field: str) -> np.ndarray:
-        return np.concatenate([getattr(member, field) for member in members])
+    records = [member.__getstate__()["nodes"] for member in members]
+    require_known(records[0].dtype.names, _NODE_FIELDS)
 
-    return Nodes(
+    def joined(field: str) -> np.ndarray:
+        return np.concatenate([each[field] for each in records])
+
+    nodes = Nodes(
         sizes=[member.node_count for member in members],
-        left=joined("children_left"),
-        right=joined("children_right"),
+        left=joined("left_child"),
+        right=joined("right_child"),
         column=joined("feature"),
         threshold=joined("threshold"),
         missing_right=joined("missing_go_to_left") == 0,
+    )
+    if "split_kind" not in records[0].dtype.names:
+        return nodes
+    kinds = np.where(nodes.left < 0, _ON_NUMBER, joined("split_kind"))
+    return _with_sets(nodes, kinds, joined("left_cat_bitset")) if kinds.any() else nodes
+
+
+def _with_sets(nodes: Nodes, kinds: np.ndarray, bitsets: np.ndarray) -> Nodes:
+    if not np.isin(kinds, (_ON_NUMBER, _ON_SET)).all():
+        raise Unreadable("splits that hash their categories")
+    # A categorical split lists the levels that go left, so its sides change places.
+    swapped = kinds == _ON_SET
+    return replace(
+        nodes,
+        left=np.where(swapped, nodes.right, nodes.left),
+        right=np.where(swapped, nodes.left, nodes.right),
+        missing_right=nodes.missing_right != swapped,
+        right_categories={
+            node: codes_in_bitset(bitsets[node]) for node in np.flatnonzero(swapped).tolist()
+        },
     )
 
 

@@ -12,9 +12,14 @@ import numpy as np
 
 from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_ensemble, codes_in_bitset
 from dice_widget.models.forms.reading import TreeReading, as_floats
+from dice_widget.models.libraries import require_known
 from dice_widget.models.links import link_of_loss
 
 TYPES = frozenset({"HistGradientBoostingClassifier", "HistGradientBoostingRegressor"})
+_NODE_FIELDS = """
+    value count feature_idx num_threshold missing_go_to_left left right gain depth is_leaf
+    bin_threshold is_categorical bitset_idx
+"""
 
 
 def read(booster: Any) -> TreeReading:
@@ -42,6 +47,7 @@ def _encode(preprocessor: Any, original_order: np.ndarray, X: Any) -> np.ndarray
 def _ensemble(predictors: Sequence[Any], sources: np.ndarray, offset: float) -> Ensemble:
     sizes = [len(predictor.nodes) for predictor in predictors]
     records = np.concatenate([predictor.nodes for predictor in predictors])
+    require_known(records.dtype.names, _NODE_FIELDS)
     is_leaf = records["is_leaf"] == 1
     # A categorical split lists the levels that go left, so its sides change places.
     swapped = (records["is_categorical"] == 1) & ~is_leaf
