@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dice_widget.analysis.core.outcome import Outcome
 from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.effect import DEFAULT_SIGMA, Effect
+from dice_widget.analysis.evidence.result import Evidence, evidence_of
 from dice_widget.analysis.joint import PAIR_RESOLUTION, Joint, joint_effect
 from dice_widget.analysis.overview import survey
 from dice_widget.analysis.regions import Region, regions_of
@@ -98,6 +100,8 @@ class DiceExplainer:
     ) -> None:
         if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
             raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+        if fit is not None and not callable(fit):
+            raise TypeError(f"fit must be a function from (X, y) to a model, not {fit!r}.")
         self._model, self._X, self._n_jobs = model, X, n_jobs
         self._y, self._offset, self._fit = y, offset, fit
         self._feature_names = _reusable(feature_names)
@@ -288,6 +292,43 @@ class DiceExplainer:
         return regions_of(Request.checked(self.subject, feature, *options).effect())
 
     @with_shared_parameters
+    def evidence(
+        self,
+        feature: Hashable,
+        refits: int | None = None,
+        *,
+        grid: Iterable[Any] | None = None,
+        grid_resolution: int = DEFAULT_RESOLUTION,
+        percentiles: tuple[float, float] | None = DEFAULT_PERCENTILES,
+        window: Window = DEFAULT_WINDOW,
+        sigma: float = DEFAULT_SIGMA,
+        target: Any = None,
+        scale: Scale = "response",
+    ) -> Evidence:
+        """Refit the learner, to tell whether an interaction is real and how sure the PDP is.
+
+        Needs `y`. The first call fits copies of the learner, and they serve every feature.
+
+        Parameters
+        ----------
+        {feature}
+        refits : int, optional
+            How many refits to make for the noise floor, and how many for the interval. By
+            default those at hand, or else 8 and 12. One more is fitted to y as it is.
+        {grid, grid_resolution, percentiles, window, sigma, target, scale}
+
+        Returns
+        -------
+        Evidence
+
+        Examples
+        --------
+        >>> print(DiceExplainer(model, X, y=y).evidence("worst radius").summary())
+        """
+        options = grid, grid_resolution, percentiles, window, sigma, target, scale
+        return evidence_of(Request.checked(self.subject, feature, *options).effect(), refits)
+
+    @with_shared_parameters
     def joint(
         self,
         feature: Hashable,
@@ -332,7 +373,8 @@ class DiceExplainer:
             names = fitted_names(model.estimator)
         coded = coded_columns(model.estimator, table)
         dataset = self._dataset_of(table, feature_names=names, coded=coded)
-        return Subject(model, dataset, self._n_jobs, fit=self._fit)
+        outcome = None if y is None else Outcome(y, dataset, model)
+        return Subject(model, dataset, self._n_jobs, outcome=outcome, fit=self._fit)
 
 
 def _feature_index(names: Iterable[Hashable]) -> pd.Index:

@@ -1,0 +1,1 @@
+"""What y adds: observed against predicted, and what refits of the learner show."""

@@ -1,0 +1,76 @@
+"""The noise floor: how far the curves disagree when the learner is given no interaction."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from dice_widget.analysis.core.curves import Curves, read_only
+from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.evidence.refits import Counts, Data, Refits
+from dice_widget.analysis.stats.derivative import Change, Window
+from dice_widget.data.tables.base import Floats
+from dice_widget.kernels.progress import span
+
+#: The chance that a refit without interaction passes the test, if it were the only condition.
+FALSE_ALARMS = 0.01
+#: The additive model is not the truth, so the floor is itself off by some factor.
+LEAST_RATIO = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    """
+    Attributes
+    ----------
+    change_std : ndarray of shape (G,)
+        The floor, as a spread of the change across the window.
+    ratio : float
+        The disagreement of the refit to the observed outcomes, over the mean of the others.
+    interacts : bool
+    """
+
+    change_std: Floats
+    ratio: float
+    interacts: bool
+
+
+def measure_floor(
+    subject: Subject, curves: Curves, window: Window, refits: Refits, counts: Counts
+) -> Floor:
+    curves_of, change = refits.curves_like(curves), Change(curves.grid, window)
+
+    def measure(refit: Subject) -> tuple[float, Floats]:
+        own = curves_of(refit)
+        return own.hidden, change.std(own) ** 2
+
+    # The user's model may have seen other rows, or more. This refit has seen the same as the rest.
+    with span(0, 0.1):
+        [(observed, _)] = refits.map(Data.OBSERVED, 1, measure)
+    with span(0.1, 1):
+        measured = refits.map(Data.ADDITIVE, counts.additive, measure)
+    nulls, variances = (np.array(column) for column in zip(*measured, strict=True))
+    variance = variances.mean(axis=0)
+    if not (curves.hidden and observed):
+        return Floor(read_only(np.sqrt(variance)), 0.0, False)
+    ratio = observed / nulls.mean() if nulls.any() else np.inf
+    interacts = ratio > LEAST_RATIO and _stands_out(observed, nulls)
+    # Drawn so that the user's curves stand to the floor as those of the refit do.
+    change_std = np.sqrt(variance * curves.hidden / observed)
+    return Floor(read_only(change_std), float(ratio), interacts and not _is_link(subject, curves))
+
+
+def _stands_out(observed: float, nulls: Floats) -> bool:
+    """A t-test of one more draw. The cube root makes sums of squares close to normal."""
+    roots, count = np.cbrt(nulls), len(nulls)
+    reach = stdtrit(count - 1, 1 - FALSE_ALARMS) * roots.std(ddof=1) * np.sqrt(1 + 1 / count)
+    return bool(np.cbrt(observed) > roots.mean() + reach)
+
+
+def _is_link(subject: Subject, curves: Curves) -> bool:
+    """Whether the model is additive in its raw score, so that it can hold no interaction."""
+    if curves.scale == "link" or not subject.model.has_raw_score:
+        return False
+    return not subject.curves(curves.grid, curves.output, "link").hidden

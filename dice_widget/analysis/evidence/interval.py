@@ -1,0 +1,48 @@
+"""A confidence interval for the shape of the PDP, from refits to random halves of the rows."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import stdtrit
+
+from dice_widget.analysis.core.curves import Curves, centred, read_only, row_blocks, totals
+from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.evidence.refits import Counts, Data, Refits
+from dice_widget.data.tables.base import Floats
+
+LEVEL = 0.95
+
+
+def measure_margin(subject: Subject, curves: Curves, refits: Refits, counts: Counts) -> Floats:
+    """(G,) Half the width of the interval.
+
+    Fits to random halves vary around their mean about as much as a fit to all the rows varies
+    from one sample to the next: this is the delete-half jackknife. Unlike a bootstrap sample, a
+    half holds no copies of a row, which would mislead early stopping and nearest neighbours.
+    """
+    curves_of = refits.curves_like(curves)
+    pdps = np.array(refits.map(Data.HALF, counts.halves, lambda refit: curves_of(refit).pdp))
+    variance = centred(pdps, curves.density).var(axis=0, ddof=1)
+    variance = _with_lone_levels(subject, curves, variance) + _variance_from_rows(curves)
+    return read_only(stdtrit(counts.halves - 1, (1 + LEVEL) / 2) * np.sqrt(variance))
+
+
+def _variance_from_rows(curves: Curves) -> Floats:
+    """Another sample would also average the curves of other rows."""
+    variance = np.zeros(len(curves.grid))
+    for block in row_blocks(curves.ice):
+        residuals = centred(curves.ice[block] - curves.pdp, curves.density)
+        variance += curves.weights[block] ** 2 @ np.square(residuals, out=residuals)
+    return variance
+
+
+def _with_lone_levels(subject: Subject, curves: Curves, variance: Floats) -> Floats:
+    """The only row of a level is in every half, so the other levels must tell what it is worth."""
+    grid, rows = curves.grid, subject.outcome.rows
+    if not (grid.feature.is_category or grid.feature.is_coded):
+        return variance
+    counts = totals(grid.nearest(rows), np.ones(len(rows)), len(grid))
+    is_lone = counts < 2
+    if is_lone.all():
+        return variance
+    return np.where(is_lone, np.maximum(variance, (variance * counts)[~is_lone].mean()), variance)

@@ -1,0 +1,153 @@
+"""The way to fit another model like the user's: a clone of it, or their own function."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from inspect import ismethod, signature
+from typing import Any
+
+import numpy as np
+
+from dice_widget.analysis.evidence.recipes import recipe_of
+from dice_widget.data.tables.base import Floats
+from dice_widget.models.isolation import hidden_warnings
+from dice_widget.models.library import library_of
+from dice_widget.models.model import Model, explained
+from dice_widget.models.pipelines import last_estimator, owner_of
+
+_HINT = "Pass fit=, a function from (X, y) to a newly fitted model."
+
+
+class RefitError(ValueError):
+    """The learner could not be fitted again."""
+
+
+class Learner:
+    """Holds no fitted model, so that it is cheap to send to a worker."""
+
+    def __init__(self, model: Model, fit: Callable[..., Any] | None) -> None:
+        self._function, self._conditions = fit, model.conditions
+        if fit is not None:
+            return
+        require_refittable(model)
+        self._method = model.estimator.__name__ if ismethod(model.estimator) else None
+        self._inverse_link = model.scoring.inverse_link
+        self._is_classifier = bool(model.scoring.classes)
+        final = last_estimator(model.estimator)
+        self._offset_keyword = recipe_of(final).offset_keyword
+        self._keywords = recipe_of(final).fit_keywords(final)
+        try:
+            self._template = _unfitted(owner_of(model.estimator))
+        except Exception as error:
+            raise RefitError(f"The model cannot be cloned: {explained(error)} {_HINT}") from error
+
+    def fit(self, X: Any, y: Any, weights: Floats | None, offset: Floats | None, seed: int) -> Any:
+        fit = self._fit_clone if self._function is None else self._call_function
+        try:
+            # Whatever the learner has to say, it said when the user fitted it.
+            with hidden_warnings():
+                return self._conditions.call(lambda X: fit(X, y, weights, offset, seed), X)
+        except RefitError:
+            raise
+        except Exception as error:
+            advice = f" {_HINT}" if self._function is None else ""
+            cause = explained(error).rstrip(". \n")
+            raise RefitError(f"A refit to {len(y):,} rows failed: {cause}.{advice}") from error
+
+    def _call_function(
+        self, X: Any, y: Any, weights: Floats | None, offset: Floats | None, seed: int
+    ) -> Any:
+        assert self._function is not None
+        extras = {"sample_weight": weights, "offset": offset}
+        taken = {
+            name: values
+            for name, values in extras.items()
+            if values is not None and name in signature(self._function).parameters
+        }
+        fitted = self._function(X, y, **taken)
+        if fitted is None:
+            raise RefitError("fit returned None. It must return the model that it has fitted.")
+        return fitted
+
+    def _fit_clone(
+        self, X: Any, y: Any, weights: Floats | None, offset: Floats | None, seed: int
+    ) -> Any:
+        keywords = dict(self._keywords)
+        if offset is not None and self._offset_keyword:
+            keywords[self._offset_keyword] = offset
+        elif offset is not None:
+            y, weights = self._without_offset(y, weights, offset)
+        if weights is not None:
+            try:
+                return self._fit_with(X, y, seed, {**keywords, "sample_weight": weights})
+            except (TypeError, ValueError) as error:
+                # A learner that takes no weights had none when the user fitted it either.
+                if "sample_weight" not in str(error):
+                    raise
+        return self._fit_with(X, y, seed, keywords)
+
+    def _fit_with(self, X: Any, y: Any, seed: int, keywords: dict[str, Any]) -> Any:
+        from sklearn import clone, config_context
+
+        estimator = _seeded(clone(self._template), seed)
+        prefix = _route(estimator)
+        with config_context(enable_metadata_routing=False):
+            estimator.fit(X, y, **{prefix + name: value for name, value in keywords.items()})
+        return getattr(estimator, self._method) if self._method else estimator
+
+    def _without_offset(self, y: Any, weights: Floats | None, offset: Floats) -> tuple[Any, Any]:
+        """The same fit for a learner that takes no offset: rates, weighted by exposure."""
+        if self._inverse_link is np.exp:
+            exposure = np.exp(offset)
+            return y / exposure, exposure if weights is None else exposure * weights
+        if self._is_classifier or self._inverse_link is not None:
+            raise RefitError(f"This learner takes no offset when it is fitted. {_HINT}")
+        return y - offset, weights
+
+
+def require_refittable(model: Model) -> None:
+    owner = owner_of(model.estimator)
+    if not (hasattr(owner, "get_params") and hasattr(owner, "fit")):
+        raise RefitError(f"The model ({model.name}) is no estimator that can be cloned. {_HINT}")
+
+
+def _unfitted(value: Any) -> Any:
+    """A clone in which nothing is frozen or prefitted, and each search is what it chose."""
+    from sklearn import clone
+
+    if isinstance(value, list | tuple):
+        return type(value)(map(_unfitted, value))
+    if not _holds_estimator(value):
+        return value
+    library = library_of(value)
+    if not hasattr(value, "steps") and (inner := library.inner_steps(value)):
+        return _unfitted(inner[0])
+    parameters = value.get_params(deep=False)
+    changes = {name: _unfitted(own) for name, own in parameters.items() if _holds_estimator(own)}
+    changes |= recipe_of(value).refit_parameters(value)
+    return clone(value).set_params(**changes) if changes else clone(value)
+
+
+def _holds_estimator(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_holds_estimator, value))
+    return hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    """Unseeded, a refit would differ from run to run, and draw on numpy's global generator."""
+    unset = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return estimator.set_params(**dict.fromkeys(unset, seed)) if unset else estimator
+
+
+def _route(estimator: Any) -> str:
+    """The prefix that takes a keyword of `fit` to the last step of any pipelines."""
+    if hasattr(estimator, "steps"):
+        name, last = estimator.steps[-1]
+        return f"{name}__{_route(last)}"
+    inner = getattr(estimator, "regressor", None)  # TransformedTargetRegressor passes all on
+    return "" if inner is None else _route(inner)

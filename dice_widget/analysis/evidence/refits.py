@@ -1,0 +1,236 @@
+"""One set of refits of the user's learner, which serves every feature."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from enum import IntEnum
+from functools import partial
+from numbers import Integral
+from threading import Lock
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from dice_widget.analysis.core.curves import Curves
+from dice_widget.analysis.core.sampling import by_weight
+from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.evidence.learner import Learner, RefitError
+from dice_widget.analysis.evidence.samples import Samples, outcome_of
+from dice_widget.analysis.evidence.store import Store
+from dice_widget.data.dataset import Dataset
+from dice_widget.data.labels import Lookup
+from dice_widget.data.memory import remembered
+from dice_widget.data.tables.base import Floats, Ints
+from dice_widget.kernels.progress import span, step
+from dice_widget.models.model import Model, explained
+from dice_widget.models.pipelines import last_estimator
+
+T = TypeVar("T")
+
+_LEAST_ROWS = 10
+#: The refits' curves are those of at most this many rows.
+_CURVES = 1000
+#: Up to this size a linear model refits in no time, so its interval can be a precise one.
+_CHEAP_CELLS = 1_000_000
+
+
+class Data(IntEnum):
+    """What a refit is fitted to."""
+
+    OBSERVED = 0
+    ADDITIVE = 1
+    HALF = 2
+
+
+class Counts(NamedTuple):
+    """How many refits there are to each kind of `Data`."""
+
+    observed: int
+    additive: int
+    halves: int
+
+
+Key = tuple[Data, int]
+
+
+class Refits:
+    """Fits nothing until `complete` is called. What a cancelled call has fitted is kept.
+
+    Attributes
+    ----------
+    counts : Counts or None
+        Of the set that was completed last.
+    """
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._samples = Samples(subject)
+        self._learner = Learner(subject.model, subject.fit)
+        self._store = Store(partial(_as_subject, subject.dataset, subject.offset))
+        self._lock = Lock()
+        self.counts: Counts | None = None
+
+    def has(self, counts: Counts) -> bool:
+        return self.counts is not None and not self._lacking(counts)
+
+    def complete(self, counts: Counts) -> None:
+        if len(self._samples.rows) < _LEAST_ROWS:
+            raise RefitError(f"Refits need at least {_LEAST_ROWS} rows that have an outcome.")
+        with self._lock:
+            if not self.has(counts):
+                self._fit_all(self._lacking(counts), sum(counts))
+                self._require_learning()
+            self.counts = counts
+
+    def map(self, data: Data, count: int, function: Callable[[Subject], T]) -> list[T]:
+        """The result of `function` for each of the first `count` refits to such data."""
+        results = []
+        for index in range(count):
+            with step(index, count):
+                results.append(self._store.apply((data, index), function))
+        return results
+
+    def left_out(self, index: int) -> Ints:
+        """The positions in X of the rows that a refit to a half has not seen."""
+        return np.delete(self._samples.rows, self._samples.half(self._rng((Data.HALF, index))))
+
+    def output_of(self, refit: Subject, output: int) -> int:
+        """The refit's output that stands for one of the user's model."""
+        own, theirs = self._subject.model.outputs, refit.model.outputs
+        if len(own) == len(theirs):
+            found = Lookup(theirs.labels).get(own.labels[output])
+            return output if found is None or set(own.labels) != set(theirs.labels) else found
+        if {len(own), len(theirs)} == {1, 2} and (own.are_classes or theirs.are_classes):
+            return theirs.index(None)
+        raise RefitError(f"A refit has {len(theirs)} outputs, but the model has {len(own)}.")
+
+    def curves_like(self, curves: Curves) -> Callable[[Subject], Curves]:
+        """The way to a refit's curves on the same grid, for the same rows or a sample of them."""
+        like, dataset = thinned(curves, self._subject.dataset.seed), self._subject.dataset
+        is_all = len(like.rows) == len(dataset.rows)
+        table, grid = dataset.table if is_all else dataset.full.take(like.rows), like.grid
+
+        def of(refit: Subject) -> Curves:
+            output = self.output_of(refit, like.output)
+            swept = refit.sweep(table, grid.sweep, output, like.scale, grid, rows=like.rows)
+            return replace(like, swept=swept, output=output, epsilon=refit.model.epsilon)
+
+        return of
+
+    def _lacking(self, counts: Counts) -> list[Key]:
+        keys = [(data, index) for data in Data for index in range(counts[data])]
+        return [key for key in keys if key not in self._store]
+
+    def _fit_all(self, keys: Sequence[Key], total: int) -> None:
+        """In waves of one fit for each worker, so that few fitted models are in memory at once."""
+        work = np.cumsum([0, *(0.5 if data == Data.HALF else 1 for data, _ in keys)])
+        done, started = 0, time.monotonic()
+        while done < len(keys):
+            with self._subject.engine.workers.started() as (run, count):
+                wave = keys[done : done + count]
+                label = f"Refit {total - len(keys) + done + 1} of {total}"
+                if done:
+                    left = (time.monotonic() - started) * (work[-1] / work[done] - 1)
+                    label += f", about {_duration(left)} left"
+                with span(work[done] / work[-1], work[done + len(wave)] / work[-1], label):
+                    models = run(self._learner.fit, [self._task(key) for key in wave])
+            for key in wave:
+                self._store.put(key, models.pop(0))
+            done += len(wave)
+
+    def _rng(self, key: Key) -> np.random.Generator:
+        return np.random.default_rng([self._subject.dataset.seed, *key])
+
+    def _task(self, key: Key) -> tuple[Any, ...]:
+        samples, rng = self._samples, self._rng(key)
+        members = samples.half(rng) if key[0] == Data.HALF else slice(None)
+        values = samples.additive(rng) if key[0] == Data.ADDITIVE else samples.observed
+        return self._arguments(samples.rows[members], values[members], rng)
+
+    def _arguments(self, rows: Ints, values: Floats, rng: np.random.Generator) -> tuple[Any, ...]:
+        subject = self._subject
+        weights, offset = (
+            None if column is None else column[rows]
+            for column in (subject.dataset.full_weights, subject.offset)
+        )
+        X, y = subject.dataset.full.build(rows), outcome_of(subject).native(values, rows)
+        return X, y, weights, offset, int(rng.integers(2**31))
+
+    def _require_learning(self) -> None:
+        """A `fit` that hands back a frozen model would give an interval of no width."""
+        first, second = self.map(Data.HALF, 2, lambda refit: refit.model.sample_predictions)
+        if not np.array_equal(first, second):
+            return
+        # Outcomes without noise can give the same fit twice, but shuffled ones give another.
+        samples, rng = self._samples, self._rng((Data.OBSERVED, 1))
+        task = self._arguments(samples.rows, rng.permutation(samples.observed), rng)
+        shuffled = _as_subject(
+            self._subject.dataset, self._subject.offset, self._learner.fit(*task)
+        )
+        [latest] = self.map(Data.HALF, 1, _predictions)
+        if np.array_equal(latest, _predictions(shuffled)):
+            raise RefitError(
+                "Every refit predicts the same, even one to shuffled outcomes, so the model is "
+                "frozen or learns nothing. Pass fit=, a function that fits a new model to (X, y)."
+            )
+
+
+def refits_of(subject: Subject, refits: Any = None) -> tuple[Refits, Counts]:
+    """The subject's refits, made now if they are not at hand."""
+    counts = wanted_counts(subject, refits)
+    own = made_refits(subject)
+    own.complete(counts)
+    return own, counts
+
+
+def has_refits(subject: Subject, refits: int | None = None) -> bool:
+    """Whether evidence can be had without fitting anything."""
+    own = made_refits.peek(subject)
+    return own is not None and own.has(wanted_counts(subject, refits))
+
+
+def wanted_counts(subject: Subject, refits: Any) -> Counts:
+    """`refits` of each kind. None means those at hand, or else the default."""
+    if refits is not None:
+        if not isinstance(refits, Integral) or int(refits) < 2:
+            raise ValueError(f"refits must be None or a whole number from 2 up, not {refits!r}.")
+        return Counts(1, int(refits), int(refits))
+    own, full = made_refits.peek(subject), subject.dataset.full
+    if own is not None and own.counts is not None:
+        return own.counts
+    is_linear = hasattr(last_estimator(subject.model.estimator), "intercept_")
+    is_cheap = is_linear and full.n_rows * len(full.labels) <= _CHEAP_CELLS
+    return Counts(1, 8, 48 if is_cheap and subject.model.has_known_link else 12)
+
+
+@remembered
+def made_refits(subject: Subject) -> Refits:
+    return Refits(subject)
+
+
+def thinned(curves: Curves, seed: int) -> Curves:
+    if len(curves.rows) <= _CURVES:
+        return curves
+    drawn = by_weight(curves.weights, _CURVES, np.random.default_rng(seed))
+    members, counts = np.unique(drawn, return_counts=True)
+    return replace(curves.subset(members), weights=counts / _CURVES)
+
+
+def _as_subject(dataset: Dataset, offset: Floats | None, fitted: Any) -> Subject:
+    try:
+        model = Model(fitted, dataset.full, takes_offset=offset is not None)
+    except (TypeError, ValueError) as error:
+        raise RefitError(f"A refit cannot be used. {explained(error)}") from error
+    return Subject(model, dataset, offset=offset)
+
+
+def _predictions(refit: Subject) -> Floats:
+    return refit.own_predictions(refit.model.outputs.index(None), "response")
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

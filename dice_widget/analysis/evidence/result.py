@@ -1,0 +1,248 @@
+"""What refits say about one feature's effect."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dice_widget.analysis.core.curves import Curves, read_only
+from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.evidence.floor import LEAST_RATIO, Floor, measure_floor
+from dice_widget.analysis.evidence.interval import measure_margin
+from dice_widget.analysis.evidence.recurrence import Recurrence, measure_recurrence
+from dice_widget.analysis.evidence.refits import (
+    Counts,
+    has_refits,
+    made_refits,
+    refits_of,
+    wanted_counts,
+)
+from dice_widget.analysis.evidence.samples import additive_link, outcome_of
+from dice_widget.analysis.evidence.skill import skill_warning
+from dice_widget.analysis.stats.derivative import Window
+from dice_widget.data.memory import remembered
+from dice_widget.data.tables.base import Floats
+from dice_widget.kernels.progress import span
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evidence:
+    """Whether one feature's interaction is real, and how sure its PDP is, at G grid points.
+
+    Made by `DiceExplainer.evidence`, from refits of the learner. Immutable.
+
+    Attributes
+    ----------
+    effect : Effect
+        The curves of the user's own model.
+    lower, upper : ndarray of shape (G,)
+        A 95% interval for the PDP's shape, point by point, drawn around `effect.pdp`.
+    noise_floor : ndarray of shape (G,)
+        The `dice_std` that this learner makes from noise alone.
+    ratio : float
+        The disagreement of the curves over that of the floor.
+    interacts : bool
+        Whether the ratio is beyond chance.
+    partner_recurrence, split_recurrence : dict of feature to float
+        The share of refits in which a feature is a partner, and in which it is the first split.
+    refits : int
+        How many refits those are shares of.
+    warning : str
+        Says so if the model predicts y no better than its mean does.
+
+    Examples
+    --------
+    >>> evidence = DiceExplainer(model, X, y=y).evidence("worst radius")
+    >>> print(evidence.summary())
+    >>> evidence.to_frame().plot()
+    """
+
+    effect: Effect
+    floor: Floor
+    margin: Floats
+    warning: str
+    _counts: Counts = field(repr=False)
+
+    @property
+    def lower(self) -> Floats:
+        """(G,) The lower end of the 95% interval for the PDP's shape."""
+        return read_only(self.effect.pdp - self.margin)
+
+    @property
+    def upper(self) -> Floats:
+        """(G,) The upper end of that interval."""
+        return read_only(self.effect.pdp + self.margin)
+
+    @property
+    def noise_floor(self) -> Floats:
+        """(G,) The `dice_std` that this learner makes from outcomes without interaction."""
+        return read_only(self.floor.change_std / self.effect.change.widths)
+
+    @property
+    def ratio(self) -> float:
+        """The disagreement over that of the floor: about 1 for noise, 0 for parallel curves."""
+        return self.floor.ratio
+
+    @property
+    def interacts(self) -> bool:
+        """Whether the curves disagree more than chance would have them."""
+        return self.floor.interacts
+
+    @property
+    def refits(self) -> int:
+        """The number of refits to half of the rows."""
+        return self._counts.halves
+
+    @property
+    def partner_recurrence(self) -> dict[Hashable, float]:
+        """The share of refits that have each partner. Empty unless the effect has partners."""
+        return dict(self._recurrence.partners)
+
+    @property
+    def split_recurrence(self) -> dict[Hashable, float]:
+        """The share of refits whose subgroups part first on each feature."""
+        return dict(self._recurrence.splits)
+
+    @property
+    def sentence(self) -> str:
+        """The ratio and the finding."""
+        return floor_sentence(self.effect, self.floor)
+
+    def summary(self) -> str:
+        """The findings in words.
+
+        Returns
+        -------
+        str
+            Any warning that the model has no skill, whether the interaction is real, and how sure
+            the PDP is.
+        """
+        return " ".join(filter(None, [self.warning, self.sentence, self._interval_sentence()]))
+
+    def to_frame(self) -> pd.DataFrame:
+        """The arrays side by side.
+
+        Returns
+        -------
+        DataFrame of shape (G, 5)
+            `pdp`, `lower`, `upper`, `dice_std` and `noise_floor`, indexed by the grid.
+        """
+        effect = self.effect
+        columns = {"pdp": effect.pdp, "lower": self.lower, "upper": self.upper}
+        columns |= {"dice_std": effect.dice_std, "noise_floor": self.noise_floor}
+        return pd.DataFrame(
+            columns, pd.Index(effect.grid, name=effect.feature, tupleize_cols=False)
+        )
+
+    def __repr__(self) -> str:
+        finding = "interacts" if self.interacts else "no interaction beyond chance"
+        return f"<Evidence on {self.effect.feature!r}: {finding}, ratio {ratio_text(self.ratio)}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy leaves the refits behind, so it takes along all that needs them."""
+        return {**vars(self), "_recurrence": self._recurrence}
+
+    @cached_property
+    def _recurrence(self) -> Recurrence:
+        return _recurrence(self.effect.subject, self.effect.curves, self._counts)
+
+    def _interval_sentence(self) -> str:
+        curves = self.effect.curves
+        margin, extent = float(curves.density @ self.margin), float(np.ptp(curves.pdp))
+        if not (margin or extent):
+            return "The PDP is flat in every refit."
+        return (
+            f"The PDP spans {_number(extent)}, give or take {_number(margin)} at a typical point."
+        )
+
+
+def evidence_of(effect: Effect, refits: int | None = None) -> Evidence:
+    """Refits the learner, unless `has_refits` says that they are at hand."""
+    subject, curves = effect.subject, effect.curves
+    start = 0.0 if has_refits(subject, refits) else 0.9
+    with span(0, start):
+        _, counts = refits_of(subject, refits)
+    with span(start, 1, "Reading the refits"):
+        with span(0, 0.4):
+            floor = _floor(subject, curves, effect.window, counts)
+        with span(0.4, 1):
+            margin = _margin(subject, curves, counts)
+            warning = skill_warning(subject, curves.output)
+    return Evidence(effect, floor, margin, warning, counts)
+
+
+def known_evidence(effect: Effect) -> Evidence | None:
+    """The evidence if it has been worked out, without any call to a model."""
+    counts = wanted_counts(effect.subject, None)
+    is_known = (
+        known_floor(effect) and _margin.peek(effect.subject, effect.curves, counts) is not None
+    )
+    return evidence_of(effect) if is_known else None
+
+
+def floor_of(effect: Effect) -> Floor:
+    """The `ratio` and `interacts` of `evidence_of`, for under half of the work."""
+    _, counts = refits_of(effect.subject)
+    return _floor(effect.subject, effect.curves, effect.window, counts)
+
+
+def known_floor(effect: Effect) -> Floor | None:
+    counts = wanted_counts(effect.subject, None)
+    return _floor.peek(effect.subject, effect.curves, effect.window, counts)
+
+
+def recurrence_of(effect: Effect) -> Recurrence:
+    _, counts = refits_of(effect.subject)
+    return _recurrence(effect.subject, effect.curves, counts)
+
+
+def known_recurrence(effect: Effect) -> Recurrence | None:
+    return _recurrence.peek(effect.subject, effect.curves, wanted_counts(effect.subject, None))
+
+
+@remembered
+def _floor(subject: Subject, curves: Curves, window: Window, counts: Counts) -> Floor:
+    return measure_floor(subject, curves, window, made_refits(subject), counts)
+
+
+@remembered
+def _margin(subject: Subject, curves: Curves, counts: Counts) -> Floats:
+    return measure_margin(subject, curves, made_refits(subject), counts)
+
+
+@remembered
+def _recurrence(subject: Subject, curves: Curves, counts: Counts) -> Recurrence:
+    effect = Effect(subject, curves, "step", 0.0)
+    return measure_recurrence(effect, made_refits(subject), counts)
+
+
+def floor_sentence(effect: Effect, floor: Floor) -> str:
+    subject, curves = effect.subject, effect.curves
+    if not curves.hidden:
+        return "No interaction to test: the model's curves are parallel."
+    times = f"the curves disagree {ratio_text(floor.ratio)} times as much as noise alone makes them"
+    link = additive_link(subject, outcome_of(subject).target(curves.output))
+    is_own_scale = (link == "identity") == (curves.scale == "response")
+    scales = {"identity": "in the units of y", "log": "on the log scale", "logit": "in log-odds"}
+    where = "" if is_own_scale else f" when effects add up {scales[link]}"
+    if floor.interacts:
+        return f"The interaction is real: {times}{where}."
+    chance = ", which chance can do" if floor.ratio > LEAST_RATIO else ""
+    return f"No interaction beyond chance: {times}{where}{chance}."
+
+
+def ratio_text(ratio: float) -> str:
+    if ratio >= 1000:
+        return "over 1,000"
+    return f"{ratio:.0f}" if ratio >= 9.95 else f"{ratio:.1f}" if ratio >= 0.05 else "under 0.1"
+
+
+def _number(value: float) -> str:
+    rounded = float(f"{value:.2g}")
+    return f"{rounded:,.0f}" if rounded >= 10 else f"{rounded:g}"
