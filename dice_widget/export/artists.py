@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -16,8 +17,8 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path as Outline
 from matplotlib.transforms import offset_copy
 
-from dice_widget.scene.drawing.palette import INKS, TEXT, Ink
-from dice_widget.scene.drawing.primitives import Key, Pane, Path
+from dice_widget.scene.drawing.palette import INKS, PAPER, TEXT, Ink
+from dice_widget.scene.drawing.primitives import Key, Mark, Pane, Path
 from dice_widget.scene.drawing.ticks import text_width
 
 _POINTS_PER_PIXEL = 0.75
@@ -58,7 +59,7 @@ def draw_pane(ax: Axes, pane: Pane, *, with_x_labels: bool) -> None:
     if pane.picture:
         image = np.asarray(pane.picture.render().convert("RGBA"))
         ax.imshow(image, extent=(*pane.picture.x, *pane.picture.y), aspect="auto", zorder=1)
-    draw_paths(ax, pane.paths)
+    draw_marks(ax, pane.marks)
     x, y = pane.x, pane.y
     slant: dict[str, Any] = {"rotation": x.slant, "ha": "right", "rotation_mode": "anchor"}
     slant = slant | {"va": "center"} if x.slant == 90 else slant if x.slant else {}
@@ -73,10 +74,14 @@ def draw_pane(ax: Axes, pane: Pane, *, with_x_labels: bool) -> None:
     _caption(ax, pane)
 
 
+def draw_marks(ax: Axes, marks: Iterable[Mark]) -> None:
+    for mark in marks:
+        if len(mark.path.x):
+            _draw_path(ax, mark.path, mark.ink, mark.name)
+
+
 def draw_paths(ax: Axes, paths: dict[str, Path]) -> None:
-    for name, ink in INKS.items():
-        if name in paths:
-            _draw_path(ax, paths[name], ink, name)
+    draw_marks(ax, (Mark(name, path, INKS[name]) for name, path in paths.items()))
 
 
 def legend_lines(pane: Pane, inches: float) -> list[list[Key]]:
@@ -117,7 +122,8 @@ def _caption(ax: Axes, pane: Pane) -> None:
 
 
 def _color(ink: Ink) -> Any:
-    return rcParams["text.color"] if ink.color == TEXT else ink.color
+    themed = {TEXT: rcParams["text.color"], PAPER: rcParams["axes.facecolor"]}
+    return themed.get(ink.color, ink.color)
 
 
 def _stroke(ink: Ink) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def plot_effect(
     ax: Axes | Sequence[Axes] | None = None,
     *,
     panes: Sequence[str] | None = None,
-    centered: bool = False,
+    centered: bool | None = None,
     color_by: Hashable = None,
     show_ale: bool = False,
     show_slopes: bool = False,
@@ -87,7 +87,7 @@ def figure_of(scenes: Mapping[Hashable, Scene], *, with_sentences: bool = True) 
             level -= gap + _INCHES[name]
             box = (start, level / height, room / total, _INCHES[name] / height)
             draw_pane(figure.add_axes(box), pane, with_x_labels=name == list(column)[-1])
-    scope = scope_line(next(iter(scenes.values())))
+    scope = scope_line(scenes)
     figure.text(left / total, 0.07 / height, scope, size=7.5, alpha=0.7, **lettering())
     return figure
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -18,27 +18,23 @@ from dice_widget.data.memory import remembered
 from dice_widget.scene.feature_tab.panes import Scene
 
 
-def scope_line(scene: Scene) -> str:
-    """What the panes cover and what they leave out."""
-    effect = scene.effect
-    dataset, grid, n_rows = effect.subject.dataset, effect.curves.grid, len(effect.rows)
-    parts = [
-        sample_words(dataset),
-        f"{len(grid):,} points",
-        grid.note or _beyond_the_axis(effect.curves),
-    ]
+def scope_line(scenes: Mapping[Hashable, Scene]) -> str:
+    """What the panes cover and what they leave out. A note on one of several models names it."""
+    if not scenes:
+        return ""
+    first = next(iter(scenes.values())).effect
+    dataset, grid = first.subject.dataset, first.curves.grid
     if grid.feature.is_category:
-        parts[1:] = [grid.note or f"{len(grid):,} levels"]
-    if n_rows < len(dataset.rows):
-        parts.insert(0, f"only {n_rows:,} drawn")
-    line = " · ".join(filter(None, [*parts, _clipped(effect)]))
+        parts = [sample_words(dataset), grid.note or f"{len(grid):,} levels"]
+    else:
+        parts = [sample_words(dataset), f"{len(grid):,} points", grid.note]
+    for model, scene in scenes.items():
+        n_rows = len(scene.effect.rows)
+        drawn = f"only {n_rows:,} drawn" if n_rows < len(dataset.rows) else ""
+        for note in filter(None, [drawn, _clipped(scene.effect)]):
+            parts.append(note if model is None else f"{model}: {note}")
+    line = " · ".join(filter(None, parts))
     return line[0].upper() + line[1:]
-
-
-def _beyond_the_axis(curves: Curves) -> str:
-    own, x = curves.grid.own_x(curves.rows), curves.grid.x
-    share = float(curves.weights[(own < x[0]) | (own > x[-1])].sum())
-    return f"{percent(share)} of rows lie beyond the axis" if share else ""
 
 
 def _clipped(effect: Effect) -> str:

@@ -17,13 +17,13 @@ from dice_widget.data.dataset import Dataset
 from dice_widget.data.feature import number_text
 from dice_widget.data.tables.base import Floats
 from dice_widget.scene.drawing.palette import GREY, Ink
-from dice_widget.scene.drawing.primitives import Key, Pane, Path, Picture
+from dice_widget.scene.drawing.primitives import Key, Mark, Pane, Path, Picture
 from dice_widget.scene.drawing.ticks import shortened
 from dice_widget.scene.drawing.x_axis import XAxis
 from dice_widget.scene.feature_tab.cloud import widened
 from dice_widget.scene.notes import about
 
-DOTS = ("few rows", "some rows", "many rows")
+_DOTS = {"few rows": 2, "some rows": 3.8, "many rows": 6}
 
 _WIDTH, _HEIGHT = 1200, 800
 # Both stop short of their darkest, so that the dots show.
@@ -58,10 +58,12 @@ def pair_scene(
         low = -high
     values, colors = (joint.interaction, _DIVERGING) if interaction else (joint.pdp, _SEQUENTIAL)
     render = partial(_heat_map, (values - low) / (high - low), across, up, colors)
-    picture = Picture((joint, interaction), (across.low, across.high), (up.low, up.high), render)
+    legend = [Key("where the data lies", Ink(GREY, 6))]
+    picture = Picture(
+        (joint, interaction), (across.low, across.high), (up.low, up.high), render, legend
+    )
     title = f"{'Interaction alone, in' if interaction else 'Average'} {joint.quantity}"
     y = replace(up.axis, labels=tuple(shortened(text, 18) for text in up.axis.labels), slant=0)
-    legend = [Key("where the data lies", Ink(GREY, 6))]
     sentence = (
         f"H² = {joint.h2:.2f}: {percent(joint.h2)} of this pair's joint effect is interaction."
         if joint.h2
@@ -69,7 +71,7 @@ def pair_scene(
     )
     precision = (high - low) / 30
     return PairScene(
-        Pane(title, across.axis, y, _dots(dataset, across, up), legend, picture),
+        Pane(title, across.axis, y, _dots(dataset, across, up), picture),
         sentence if judged else "Do these two features interact?",
         about(model, [sample_words(dataset), *(grid.note for grid in joint.axes)]),
         [to_hex(color / 255) for color in colors[::51]],
@@ -88,7 +90,7 @@ def _heat_map(shares: Floats, across: XAxis, up: XAxis, colors: np.ndarray) -> I
     return image
 
 
-def _dots(dataset: Dataset, across: XAxis, up: XAxis) -> dict[str, Path]:
+def _dots(dataset: Dataset, across: XAxis, up: XAxis) -> list[Mark]:
     # Not `Joint.density`, which piles the rows beyond the axes onto the cells at the edge.
     own = np.array([x_axis.own_x(dataset.rows) for x_axis in (across, up)])
     shown = np.isfinite(own).all(axis=0)
@@ -96,11 +98,15 @@ def _dots(dataset: Dataset, across: XAxis, up: XAxis) -> dict[str, Path]:
     density = np.histogramdd(own[:, shown].T, edges, weights=dataset.weights[shown])[0]
     columns, rows = np.nonzero(density)
     if not len(rows):
-        return {}
+        return []
     shares = density[columns, rows]
     sizes = np.digitize(shares / np.median(shares), [0.75, 2.5])
     x, y = ((x_axis.edges[:-1] + x_axis.edges[1:]) / 2 for x_axis in (across, up))
-    return {
-        name: Path.of_dots(x[columns[sizes == size]], y[rows[sizes == size]], across.half / 100)
-        for size, name in enumerate(DOTS)
-    }
+    return [
+        Mark(
+            name,
+            Path.of_dots(x[columns[sizes == size]], y[rows[sizes == size]], across.half / 100),
+            Ink("#20262c", width),
+        )
+        for size, (name, width) in enumerate(_DOTS.items())
+    ]

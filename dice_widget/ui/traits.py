@@ -59,7 +59,7 @@ class Traits(HasTraits):
 
     selection = Converted[list[int]](help="The positions in X of the selected rows, ascending.")
     row = Value[int | None](None, help="The position in X of the highlighted row.")
-    drag_to_select = Bool(False, help="Dragging on the cloud selects rows, in place of clicks.")
+    drag_to_select = Bool(False, help="Dragging on the cloud selects rows, and does not zoom.")
 
     tab = Value[Tab](None, help='The open tab: "feature", "overview" or "pair".')
     focus = Value[Hashable](None, help="The model of the side column, overview and pair.")
@@ -73,7 +73,6 @@ class Traits(HasTraits):
     panes = Value[Sequence[str]](ALL_PANES, help="The panes that appear.")
     tabs = Value[Sequence[Tab]](TABS, help="The tabs that appear.")
 
-    _hovered = Value[int | None](None)
     _more = Bool(False)
     _page = Int(0)
     #: The rule that the selection came from, if it was set together with it.
@@ -150,8 +149,6 @@ class Traits(HasTraits):
             resets["tab"] = self.tabs[0]
         if changed in ("search", "sort_by"):
             resets["_page"] = 0
-        if changed != "_hovered":
-            resets["_hovered"] = None
         return {name: value for name, value in resets.items() if getattr(self, name) != value}
 
     def stretch(self, request: Request) -> slice | None:
@@ -175,7 +172,7 @@ class Traits(HasTraits):
         }
         if not self.dataset.full.index.equals(before.full.index):  # positions mean other rows now
             fitting |= {"selection": [], "row": None}
-        return fitting | {"_hovered": None}
+        return fitting
 
     def first_feature(self) -> Hashable:
         if not self.dataset.varying:

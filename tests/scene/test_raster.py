@@ -4,6 +4,7 @@ import pytest
 from PIL import ImageColor
 
 from dice_widget import DiceExplainer
+from dice_widget.scene.drawing.primitives import Point
 from dice_widget.scene.drawing.raster import Canvas
 from dice_widget.scene.drawing.x_axis import XAxis
 from dice_widget.scene.feature_tab.cloud import Cloud
@@ -36,19 +37,28 @@ def test_one_stray_curve_among_thousands_stays_visible():
     X = table(5000)
     X.loc[77, "x2"] = 50
     cloud = cloud_of(lambda X: X["x2"] + 0 * X["x1"], X, "x1")
-    image = cloud.picture(coloring(None, cloud.effect.curves, None)).render().convert("RGBA")
-    alpha = np.asarray(image)[..., 3]
+    image = cloud.picture(coloring(None, cloud.effect.curves, None), limits=(-1, 50)).render()
+    alpha = np.asarray(image.convert("RGBA"))[..., 3]
     assert alpha[0].min() > 25
     assert not alpha[10:400].any()
 
 
-def test_levels_are_flat_dashes_with_gaps_between():
-    X = pd.DataFrame({"kind": list("abc") * 4})
-    cloud = cloud_of(lambda X: X["kind"].map({"a": 0, "b": 2, "c": 1}), X, "kind")
-    counts = Canvas(cloud.x_axis, 0, 2, 30, 23).count([cloud.effect.ice])
+@pytest.mark.parametrize(("levels", "between"), [("abc", [7, 8, 9, 10, 11]), ("abcdefgh", [])])
+def test_levels_are_flat_dashes_which_are_joined_if_they_are_few(levels, between):
+    X = pd.DataFrame({"kind": list(levels) * 4})
+    cloud = cloud_of(lambda X: 2.0 * (X["kind"] == "b") + (X["kind"] == "c"), X, "kind")
+    counts = Canvas(cloud.x_axis, 0, 2, 10 * len(levels), 23).count([cloud.effect.ice])
     assert [np.flatnonzero(counts[column]).tolist() for column in (5, 10, 15, 25)] == [
-        [20, 21], [], [0, 1], [10, 11],
+        [20, 21], between, [0, 1], [10, 11],
     ]  # fmt: skip
+
+
+def test_curves_beyond_the_limits_leave_the_image_and_do_not_pile_up_at_its_edge():
+    cloud = cloud_of(lambda X: X["x1"], table(40), "x1")
+    is_inked = Canvas(cloud.x_axis, -0.5, 0.5, 100, 50).count([cloud.effect.ice]).any(axis=1)
+    assert is_inked[28:72].all()
+    assert not is_inked[:20].any()
+    assert not is_inked[80:].any()
 
 
 def test_each_group_has_its_colour_where_its_curves_run():
@@ -65,8 +75,8 @@ def test_each_group_has_its_colour_where_its_curves_run():
 def test_a_click_finds_the_curve_under_it(centered):
     cloud = cloud_of(lambda X: X["x1"] * X["x2"], table(50), "x1", centered=centered)
     y = cloud.shown(cloud.effect.ice)[17, 40]
-    assert cloud.nearest(cloud.x_axis.x[40], y, 0.1) == 17
-    assert cloud.nearest(cloud.x_axis.x[40], 99, 0.1) is None
+    assert cloud.nearest(Point(cloud.x_axis.x[40], y, 0.003, 0.01)) == 17
+    assert cloud.nearest(Point(cloud.x_axis.x[40], 99, 0.003, 0.01)) is None
 
 
 def test_a_box_takes_the_curves_that_cross_it_even_between_grid_points():

@@ -56,7 +56,10 @@ def test_the_raw_method_is_drawn_per_grid_step():
 def test_slopes_take_the_place_of_the_curves():
     effect, panes = panes_of(criss_cross, X, "x2", Look(show_slopes=True))
     np.testing.assert_allclose(panes["ice"].paths["pdp"].y[:100], effect.dice.mean(axis=0))
-    assert panes["ice"].picture.y == pytest.approx((-5, 5), abs=0.1)
+    picture = panes["ice"].picture
+    is_inked = np.asarray(picture.render())[::-1, 0] > 0
+    heights = np.linspace(*picture.y, len(is_inked))[is_inked]
+    np.testing.assert_allclose(np.abs(heights), 5, atol=0.1)
 
 
 def test_missing_stands_apart_from_the_curve():
@@ -109,7 +112,9 @@ def test_ticks_say_where_they_are_in_any_unit(unit):
     for pane in panes_of(lambda X: X["x1"], X * unit, "x1")[1].values():
         for axis in (pane.x, pane.y):
             assert len(axis.ticks) >= 2
-            said = np.array([float(label) for label in axis.labels])
+            said = np.array(
+                [float(label.replace("k", "e3").replace("M", "e6")) for label in axis.labels]
+            )
             np.testing.assert_allclose(
                 axis.share(said), axis.share(np.array(axis.ticks)), atol=1e-9
             )

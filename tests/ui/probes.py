@@ -89,8 +89,8 @@ def pane(widget, name, model=None):
 def drawn(widget, name, ink, model=None):
     """The x and y of a mark, in data coordinates."""
     view = pane(widget, name, model)
-    mark = view.lines[ink]
-    if not len(mark.x):
+    mark = view.lines.get(ink)
+    if mark is None or not len(mark.x):
         return np.empty(0), np.empty(0)
     return view.x.axis.at(mark.x / EXTENT), view.y.axis.at(mark.y / EXTENT)
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from dice_widget.analysis.trust.verdict import Verdict
 
-#: Stands for the colour of text, which the theme decides.
+#: These stand for the colours of text and of the page, which the theme decides.
 TEXT = "currentColor"
+PAPER = "var(--dice-paper)"
 GREY = "#9098a1"
 CLOUD = "#4a90c8"
 ORANGE = "#e69f00"
@@ -15,8 +16,10 @@ VERMILION = "#d55e00"
 GREEN = "#009e73"
 PINK = "#d6559f"
 PURPLE = "#8a6fd1"
+TEAL = "#1b9fae"
+RED = "#d1453b"
 
-LEVELS = ("#3d8fd1", "#d1453b", GREEN, "#cc79a7", "#c9b500", PURPLE)
+LEVELS = ("#3d8fd1", RED, GREEN, "#cc79a7", "#c9b500", PURPLE)
 #: Low to high, changing in lightness as well as hue.
 RAMP = ("#7a4fc4", "#2f86d0", "#2fb98a", "#d4c01a")
 
@@ -46,21 +49,9 @@ class Ink:
         return self.width > 5
 
 
-#: In drawing order.
+#: The inks that mean the same wherever they appear.
 INKS = {
-    "unreliable": Ink(VERMILION, fill=0.11),
-    "between": Ink(TEXT, 1, dashed=True),
-    "histogram": Ink(GREY, fill=0.38),
-    "unsupported": Ink(PURPLE, 0.8, fill=0.13),
     "band": Ink(ORANGE, 0.8, fill=0.4),
-    "selected band": Ink(PINK, 0.8, fill=0.3),
-    "spread": Ink(ORANGE, 1.5, fill=0.4),
     "pdp": Ink(TEXT, 2.4),
-    "ale": Ink(GREEN, 2, dashed=True),
     "selected": Ink(PINK, 2.4),
-    "row": Ink(VERMILION, 2),
-    "own value": Ink(VERMILION, 9),
-    "few rows": Ink("#20262c", 2),
-    "some rows": Ink("#20262c", 3.8),
-    "many rows": Ink("#20262c", 6),
 }

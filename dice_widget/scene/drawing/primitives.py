@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,8 +39,11 @@ class Path(NamedTuple):
         """Strokes too short to see, whose round caps make the dots."""
         return cls.of_pieces(x[:, None] + [0, nudge], y[:, None])
 
-    def joined(self, other: Path) -> Path:
-        return Path(np.append(self.x, other.x), np.append(self.y, other.y))
+    def joined(self, *others: Path) -> Path:
+        return Path(*(np.concatenate(part) for part in zip(self, *others, strict=True)))
+
+
+NO_PATH = Path(np.empty(0), np.empty(0))
 
 
 def _float_pair(x: Floats, y: Floats) -> list[Floats]:
@@ -55,6 +58,8 @@ class Picture:
     x: tuple[float, float] = field(compare=False)
     y: tuple[float, float] = field(compare=False)
     render: Callable[[], Image.Image] = field(compare=False)
+    #: What its colours mean.
+    legend: Sequence[Key] = field(default=(), compare=False)
 
     def png(self) -> bytes:
         buffer = io.BytesIO()
@@ -87,13 +92,60 @@ class Axis:
         return self.low + share * (self.high - self.low)
 
 
+class Mark(NamedTuple):
+    """A path in one ink. It is in the legend if it has a `label` and there is anything to draw."""
+
+    name: str
+    path: Path
+    ink: Ink
+    label: str = ""
+
+
+class Point(NamedTuple):
+    """Where the pointer is, and how large a pixel is there, in data coordinates."""
+
+    x: float
+    y: float
+    x_per_pixel: float
+    y_per_pixel: float
+
+
+class Entry(NamedTuple):
+    """One line of a readout."""
+
+    label: str
+    value: str
+    ink: Ink | None = None
+
+
+class Reading(NamedTuple):
+    """What to show at the pointer: values, `marks` over the pane, and an upright guide at `x`."""
+
+    title: str
+    entries: Sequence[Entry]
+    marks: Sequence[Mark] = ()
+    x: float | None = None
+
+
 @dataclass(frozen=True)
 class Pane:
-    """`paths` is keyed by the names of `INKS`, and drawn over `picture`."""
+    """All that the widget and the figure need. `marks` are drawn in order, over `picture`."""
 
     title: str
     x: Axis
     y: Axis
-    paths: dict[str, Path]
-    legend: list[Key]
+    marks: Sequence[Mark]
     picture: Picture | None = None
+    read: Callable[[Point], Reading | None] | None = None
+
+    @property
+    def paths(self) -> dict[str, Path]:
+        """What is drawn, by name."""
+        return {mark.name: mark.path for mark in self.marks if len(mark.path.x)}
+
+    @property
+    def legend(self) -> list[Key]:
+        """A key to each labelled mark, the topmost first, and then to the picture."""
+        drawn = (mark for mark in reversed(self.marks) if mark.label and len(mark.path.x))
+        keys = [Key(mark.label, mark.ink) for mark in drawn]
+        return [*keys, *self.picture.legend] if self.picture else keys

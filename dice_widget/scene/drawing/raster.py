@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from PIL import Image, ImageColor
 
+from dice_widget.analysis.stats.derivative import bracket
 from dice_widget.data.tables.base import Floats
 from dice_widget.scene.drawing.palette import GREY
 from dice_widget.scene.drawing.x_axis import XAxis
@@ -18,22 +19,26 @@ _BLOCK_CELLS = 1 << 16
 
 
 class Canvas:
-    """Pixel columns laid over a x_axis, and pixel rows from `low` to `high`."""
+    """Pixel columns along an axis, and pixel rows from `low` to `high`. The rest is cut off."""
 
     def __init__(self, x_axis: XAxis, low: float, high: float, width: int, height: int) -> None:
         self.width, self.height = width, height
         self._high, self._pixels_per_unit = high, (height - _THICKNESS - 1) / (high - low)
-        self._size = len(x_axis.x)
         edges = np.linspace(x_axis.low, x_axis.high, width + 1)
-        on_line = (
-            np.empty(0) if x_axis.slotted else edges[edges <= x_axis.x[-1] + 1e-9 * x_axis.half]
-        )
-        places = np.interp(on_line, x_axis.x, np.arange(self._size))
-        self._left = np.minimum(places.astype(np.intp), self._size - 2)
-        self._along = (places - self._left).astype(np.float32)[:, None]
-        ends = np.searchsorted(edges, x_axis.dashes[:, None] + [-x_axis.half, x_axis.half])
-        self._dashes = [slice(start, max(stop, start + 1)) for start, stop in ends]
-        self._first_dash = 0 if x_axis.slotted else self._size
+        knots, points = x_axis.knots
+        self._first_column, left, along = 0, points, knots
+        if len(knots):
+            slack = 1e-9 * x_axis.half
+            self._first_column, stop = np.searchsorted(edges, knots[[0, -1]] + [-slack, slack])
+            left, along = bracket(knots, edges[self._first_column : stop])
+        self._before, self._after = points[left], points[left + 1]
+        self._along = along.astype(np.float32)[:, None]
+        lone = x_axis.lone_points
+        ends = np.searchsorted(edges, x_axis.places[lone, None] + [-x_axis.half, x_axis.half])
+        self._dashes = {
+            point: slice(start, max(stop, start + 1))
+            for point, (start, stop) in zip(lone, ends, strict=True)
+        }
 
     @staticmethod
     def bounds(low: float, high: float, height: int) -> tuple[float, float]:
@@ -44,30 +49,36 @@ class Canvas:
     def count(self, blocks: Iterable[Floats]) -> np.ndarray:
         """(width, height): the curves through each pixel, from blocks of curves."""
         # A curve covers a span of each column: mark where it starts and ends, then accumulate.
-        steps = np.zeros((self.width, self.height + 1), dtype=np.int32)
+        steps = np.zeros((self.width, self.height + 2 * _THICKNESS + 1), dtype=np.int32)
         for values in blocks:
-            pixels = ((self._high - values.T) * self._pixels_per_unit + 0.5).astype(np.float32, "C")
-            np.clip(pixels, 0.5, self.height - _THICKNESS - 0.5, out=pixels)
+            pixels = (self._high - values.T) * self._pixels_per_unit + (_THICKNESS + 0.5)
+            pixels = np.clip(pixels, -1e7, 1e7).astype(np.float32, "C")
             self._mark_line(steps, pixels)
-            for columns, level in zip(self._dashes, pixels[self._first_dash :], strict=False):
-                rows = level.astype(np.intp)[None]
-                steps[columns] += self._spans(rows, rows)
-        return np.cumsum(steps[:, :-1], axis=1, dtype=np.int32)
+            for point, columns in self._dashes.items():
+                if point < len(pixels):
+                    rows = self._rows(pixels[point][None])
+                    steps[columns] += self._spans(rows, rows)
+        return np.cumsum(steps, axis=1, dtype=np.int32)[:, _THICKNESS : _THICKNESS + self.height]
 
     def _mark_line(self, steps: np.ndarray, pixels: np.ndarray) -> None:
         at_once = max(4, _BLOCK_CELLS // pixels.shape[1])
-        for start in range(0, len(self._left) - 1, at_once):
+        for start in range(0, len(self._before) - 1, at_once):
             edges = slice(start, start + at_once + 1)
-            before, rows = pixels[self._left[edges]], pixels[self._left[edges] + 1]
+            before, rows = pixels[self._before[edges]], pixels[self._after[edges]]
             rows -= before
             rows *= self._along[edges]
             rows += before
-            rows = rows.astype(np.int32)
+            rows = self._rows(rows)
             tops, bottoms = np.minimum(rows[:-1], rows[1:]), np.maximum(rows[:-1], rows[1:])
-            steps[start : start + len(tops)] += self._spans(tops, bottoms)
+            first = self._first_column + start
+            steps[first : first + len(tops)] += self._spans(tops, bottoms)
+
+    def _rows(self, pixels: np.ndarray) -> np.ndarray:
+        """Curves beyond the image run along a margin, which `count` cuts off."""
+        return np.clip(pixels, 0, self.height + _THICKNESS).astype(np.int32)
 
     def _spans(self, tops: np.ndarray, bottoms: np.ndarray) -> np.ndarray:
-        stride = self.height + 1
+        stride = self.height + 2 * _THICKNESS + 1
         offsets = np.arange(len(tops))[:, None] * stride
         steps = np.bincount((tops + offsets).ravel(), minlength=len(tops) * stride)
         steps -= np.bincount((bottoms + (offsets + _THICKNESS)).ravel(), minlength=len(steps))

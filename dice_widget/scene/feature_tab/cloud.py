@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,16 +13,24 @@ from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.effect import Effect
 from dice_widget.data.memory import Remembering, remembered
 from dice_widget.data.tables.base import Floats, Ints
-from dice_widget.scene.drawing.primitives import Picture
+from dice_widget.scene.drawing.primitives import Picture, Point
 from dice_widget.scene.drawing.raster import Canvas, shade
 from dice_widget.scene.drawing.x_axis import XAxis
 from dice_widget.scene.feature_tab.coloring import Coloring
+
+Limits = tuple[float, float]
 
 #: Twice the pane's usual size, for screens of double density.
 _WIDTH, _HEIGHT = 1280, 440
 #: Many curves blur together anyway, so they get fewer columns and cost about the same.
 _CELLS, _FEWEST_COLUMNS = 5_000_000, 200
 _BLOCK_CELLS = 2_000_000
+#: The part of the cloud's height that the PDP must span for its shape to be read.
+_LEGIBLE = 0.3
+#: The shares of curves that may leave the axis at each end, tried in turn.
+_TAILS = (0.0, 0.005, 0.02, 0.05)
+#: How near the pointer must be to a curve.
+_REACH_PIXELS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +44,17 @@ class Cloud(Remembering):
     def _key(self) -> Hashable:
         return ("slopes", self.effect.window) if self.slopes else ("centered", self.centered)
 
+    @property
+    def is_per_unit(self) -> bool:
+        """Whether slopes make sense. On a log axis those of the lowest values would dwarf all."""
+        return not self.x_axis.slotted and self.x_axis.grid.warp.is_linear
+
     def shown(self, swept: Floats) -> Floats:
         """Rows of predictions as this cloud draws them."""
         size = len(self.x_axis.x)
         if self.slopes:
             change = self.effect.change
-            return change.of(swept[:, :size]) / (1 if self.x_axis.slotted else change.widths)
+            return change.of(swept[:, :size]) / (change.widths if self.is_per_unit else 1)
         if not self.centered:
             return swept
         if self.x_axis.grid.feature.is_category:  # no level comes first
@@ -53,46 +66,75 @@ class Cloud(Remembering):
         return self.shown(swept_pdp(effect)[None])[0]
 
     def band(self, effect: Effect) -> tuple[Floats, Floats]:
-        spread = effect.dice_std if self.slopes and not self.x_axis.slotted else effect.change_std
+        spread = effect.dice_std if self.slopes and self.is_per_unit else effect.change_std
         mean = self.mean(effect)[: len(spread)]
         return mean - effect.sigma * spread, mean + effect.sigma * spread
 
     @property
-    def extent(self) -> tuple[float, float]:
-        """The lowest and highest value, kept far enough apart that rounding does not show."""
-        return self._extent(self.effect.curves, self._key)
+    def ends(self) -> Floats:
+        """(2, n): the lowest and the highest value of each curve."""
+        return self._ends(self.effect.curves, self._key)
 
     @remembered
-    def _extent(self, curves: Curves, key: Hashable) -> tuple[float, float]:
-        ends = np.array([(block.min(), block.max()) for block in self._blocks()])
-        noise = curves.noise
-        if self.slopes and not self.x_axis.slotted:
+    def _ends(self, curves: Curves, key: Hashable) -> Floats:
+        return np.hstack([(block.min(axis=1), block.max(axis=1)) for block in self._blocks()])
+
+    @property
+    def thickness(self) -> float:
+        """How far apart the highest and the lowest curve ever are."""
+        return self._thickness(self.effect.curves, self._key)
+
+    @remembered
+    def _thickness(self, curves: Curves, key: Hashable) -> float:
+        ends = np.array([(block.min(axis=0), block.max(axis=0)) for block in self._blocks()])
+        return float(np.ptp(ends, axis=(0, 1)).max())
+
+    @property
+    def extent(self) -> Limits:
+        """The heights of the curves, but for a few wild ones that would flatten the rest."""
+        (lows, highs), mean = self.ends, self.mean(self.effect)
+        noise = self.effect.curves.noise
+        if self.slopes and self.is_per_unit:
             noise /= self.effect.change.widths.min()
-        return widened(ends.min(), ends.max(), noise)
+        bottoms = np.minimum(np.quantile(lows, _TAILS, method="lower"), mean.min())
+        tops = np.maximum(np.quantile(highs, 1 - np.array(_TAILS), method="higher"), mean.max())
+        chosen = _fewest_cut(tops - bottoms, float(np.ptp(mean)), noise)
+        return widened(bottoms[chosen], tops[chosen], noise)
 
-    def picture(self, coloring: Coloring, size: tuple[int, int] = (_WIDTH, _HEIGHT)) -> Picture:
-        key = (self.effect.curves, self._key, coloring.colors, coloring.groups.tobytes())
-        bounds = Canvas.bounds(*self.extent, size[1])
-        render = partial(self._render, coloring, *size)
-        return Picture(key, (self.x_axis.low, self.x_axis.high), bounds, render)
+    def count_beyond(self, limits: Limits) -> int:
+        """How many curves leave an axis with these limits."""
+        lows, highs = self.ends
+        return int(np.count_nonzero((lows < limits[0]) | (highs > limits[1])))
 
-    def nearest(self, x: float, y: float, within: float) -> int | None:
-        """The row of X whose curve passes closest to a point, if any passes `within` it."""
-        gaps = np.concatenate([np.abs(self.x_axis.read(block, x) - y) for block in self._blocks()])
-        return int(self.effect.rows[gaps.argmin()]) if gaps.min() <= within else None
+    def picture(
+        self,
+        coloring: Coloring,
+        size: tuple[int, int] = (_WIDTH, _HEIGHT),
+        limits: Limits | None = None,
+    ) -> Picture:
+        """The curves between `limits`, by default `extent`, as an image of `size` pixels."""
+        limits, x_axis = limits or self.extent, self.x_axis
+        key = (self.effect.curves, self._key, limits, size, x_axis.order.tobytes(), coloring.key)
+        render = partial(self._render, coloring, limits, *size)
+        bounds = Canvas.bounds(*limits, size[1])
+        return Picture(key, (x_axis.low, x_axis.high), bounds, render, coloring.legend)
 
-    def crossing(self, x: tuple[float, float], y: tuple[float, float]) -> Ints:
+    def nearest(self, point: Point) -> int | None:
+        """The row of X whose curve passes closest to the pointer on screen, if any is near."""
+        reach, gaps = _REACH_PIXELS * point.x_per_pixel, []
+        for block in self._blocks():
+            x, y = self.x_axis.segments(block, point.x - reach, point.x + reach)
+            x, y = (x - point.x) / point.x_per_pixel, (y - point.y) / point.y_per_pixel
+            gaps.append(_distances(x, y).min(axis=1, initial=np.inf))
+        gap = np.concatenate(gaps)
+        return int(self.effect.rows[gap.argmin()]) if gap.min() <= _REACH_PIXELS else None
+
+    def crossing(self, x: Limits, y: Limits) -> Ints:
         """The rows of X whose curves pass through a box."""
-        inside = self.x_axis.points_within(*x)
         hits = []
         for block in self._blocks():
-            heights = np.column_stack(
-                [block[:, inside], *(self.x_axis.read(block, at) for at in x)]
-            )
-            if self.x_axis.slotted:
-                hits.append(((heights >= y[0]) & (heights <= y[1])).any(axis=1))
-            else:
-                hits.append((heights.max(axis=1) >= y[0]) & (heights.min(axis=1) <= y[1]))
+            _, heights = self.x_axis.segments(block, *x)
+            hits.append(((heights.max(axis=2) >= y[0]) & (heights.min(axis=2) <= y[1])).any(axis=1))
         return self.effect.rows[np.concatenate(hits)]
 
     def _blocks(self, members: Ints | None = None) -> Iterator[Floats]:
@@ -102,11 +144,10 @@ class Cloud(Remembering):
             part = slice(start, start + size)
             yield self.shown(swept[part if members is None else members[part]])
 
-    def _render(self, coloring: Coloring, width: int, height: int) -> Image.Image:
-        n_rows = len(coloring.groups)
-        if not self.x_axis.slotted:
-            width = min(width, max(_CELLS // n_rows, _FEWEST_COLUMNS))
-        canvas = Canvas(self.x_axis, *self.extent, width, height)
+    def _render(self, coloring: Coloring, limits: Limits, width: int, height: int) -> Image.Image:
+        if len(self.x_axis.knots[0]):
+            width = min(width, max(_CELLS // len(coloring.groups), _FEWEST_COLUMNS))
+        canvas = Canvas(self.x_axis, *limits, width, height)
         sizes = np.bincount(coloring.groups)
         groups = np.flatnonzero(sizes)
         members = (
@@ -116,12 +157,62 @@ class Cloud(Remembering):
         return shade(counts, sizes[groups].tolist(), [coloring.colors[g] for g in groups])
 
 
+def _fewest_cut(heights: Floats, movement: float, noise: float) -> int:
+    """Which of `_TAILS` to cut, given the cloud's height with each, and the PDP's."""
+    heights = np.where(heights > 30 * noise, heights, heights[0])
+    if len(legible := np.flatnonzero(movement >= _LEGIBLE * heights)):
+        return int(legible[0])
+    if movement >= _LEGIBLE / 2 * heights[-1]:
+        return len(heights) - 1
+    # The PDP is flat however much is cut, so only curves far from all others go.
+    return int(np.argmax(heights <= 1.5 * heights[-2]))
+
+
+def _distances(x: Floats, y: Floats) -> Floats:
+    """From the origin to each segment, whose ends are on the last axis."""
+    run, rise = x[..., 1] - x[..., 0], y[..., 1] - y[..., 0]
+    along = -(x[..., 0] * run + y[..., 0] * rise) / np.maximum(run**2 + rise**2, 1e-12)
+    along = along.clip(0, 1)
+    return np.hypot(x[..., 0] + along * run, y[..., 0] + along * rise)
+
+
+def needs_centering(effects: Sequence[Effect]) -> bool:
+    """Whether the curves' heights would hide their shapes, for any of the models."""
+    return any(map(_is_hidden_by_heights, effects))
+
+
+def _is_hidden_by_heights(effect: Effect) -> bool:
+    x_axis = XAxis(effect.curves.grid)
+    plain, centred = Cloud(effect, x_axis), Cloud(effect, x_axis, centered=True)
+    height, movement = np.ptp(plain.ends), np.ptp(swept_pdp(effect))
+    if np.ptp(centred.ends) <= 30 * effect.curves.noise or movement >= _LEGIBLE * height:
+        return False
+    # Probabilities from end to end of their range are worth keeping unless much is gained.
+    gain = (
+        2.5 if effect.curves.scale == "response" and effect.subject.model.is_probability else 1.25
+    )
+    return bool(height >= gain * np.ptp(centred.extent))
+
+
+def level_order(effects: Sequence[Effect]) -> Ints | None:
+    """Unordered levels from the lowest PDP to the highest, alike for all the models."""
+    grid = effects[0].curves.grid
+    if grid.feature.is_ordered:
+        return None
+    heights = sum(
+        (effect.pdp - effect.pdp.min()) / np.ptp(effect.pdp)
+        for effect in effects
+        if np.ptp(effect.pdp) > effect.curves.noise
+    )
+    return np.argsort(heights + np.zeros(len(grid)), kind="stable")
+
+
 def swept_pdp(effect: Effect) -> Floats:
     """The PDP, followed by the mean for "missing" if there is one."""
     return effect.pdp if effect.missing_pdp is None else np.append(effect.pdp, effect.missing_pdp)
 
 
-def widened(low: float, high: float, noise: float, least: float = 0.0) -> tuple[float, float]:
+def widened(low: float, high: float, noise: float, least: float = 0.0) -> Limits:
     """A range of at least `least` around the same middle. A flat one gets a span of its own."""
     middle = (low + high) / 2
     span = max(high - low, least)

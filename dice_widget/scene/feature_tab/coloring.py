@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from dice_widget.analysis.core.curves import Curves
+from dice_widget.analysis.core.curves import Curves, normalised
 from dice_widget.data.feature import Feature
 from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.scene.drawing import palette
@@ -18,11 +19,24 @@ from dice_widget.scene.drawing.ticks import shortened
 
 @dataclass(frozen=True)
 class Coloring:
-    """`groups` indexes `colors` for each curve. The last colour is grey, for the rest."""
+    """
+    Attributes
+    ----------
+    groups : ndarray of shape (n,)
+        Each curve's index into `colors`. The last colour is grey, for the rest.
+    members : list of ndarray
+        The curves of each named group, selected or not.
+    """
 
     groups: Ints
     colors: tuple[str, ...]
     legend: list[Key]
+    title: str = ""
+    members: Sequence[Ints] = ()
+
+    @property
+    def key(self) -> Hashable:
+        return self.colors, self.groups.tobytes()
 
 
 def coloring(feature: Feature | None, curves: Curves, selected: Ints | None) -> Coloring:
@@ -38,7 +52,15 @@ def coloring(feature: Feature | None, curves: Curves, selected: Ints | None) -> 
             result.legend.append(Key("zero weight", Ink(palette.GREY, 1.2)))
     groups = np.full(len(curves.rows), len(result.colors) - 1)
     groups[selected] = result.groups[selected]
-    return Coloring(groups, result.colors, result.legend)
+    return replace(result, groups=groups)
+
+
+def group_pdps(coloring: Coloring, curves: Curves) -> list[tuple[Key, Floats]]:
+    return [
+        (key, normalised(curves.weights[rows]) @ curves.swept[rows])
+        for key, rows in zip(coloring.legend[1:], coloring.members, strict=False)
+        if len(rows)
+    ]
 
 
 def _by_feature(feature: Feature, values: Floats) -> Coloring:
@@ -56,7 +78,13 @@ def _by_feature(feature: Feature, values: Floats) -> Coloring:
     legend += [Key(shortened(text, 26), Ink(c, 3)) for text, c in zip(labels, colors, strict=True)]
     if (groups == len(labels)).any():
         legend.append(Key("other" if feature.is_category else "missing", Ink(palette.GREY, 3)))
-    return Coloring(groups, (*colors, palette.GREY), legend)
+    return Coloring(
+        groups,
+        (*colors, palette.GREY),
+        legend,
+        feature.title,
+        [np.flatnonzero(groups == g) for g in range(len(labels))],
+    )
 
 
 def _quartile_bins(feature: Feature, values: Floats) -> tuple[Floats, list[str]]:

@@ -13,8 +13,9 @@ _BINS = 40
 
 def histogram(x_axis: XAxis, curves: Curves, bottom: float, height: float) -> Path:
     own = x_axis.own_x(curves.rows)
-    shares = np.array([curves.weights[own == dash].sum() for dash in x_axis.dashes])
-    left, right = x_axis.dashes - x_axis.half, x_axis.dashes + x_axis.half
+    dashes = x_axis.places[0 if x_axis.slotted else len(x_axis.x) :]
+    shares = np.array([curves.weights[own == dash].sum() for dash in dashes])
+    left, right = dashes - x_axis.half, dashes + x_axis.half
     if not x_axis.slotted:
         edges = _edges(x_axis)
         counted = np.histogram(own, edges, weights=curves.weights)[0]
@@ -34,7 +35,7 @@ def _edges(x_axis: XAxis) -> np.ndarray:
     distinct = x_axis.grid.feature.distinct[0]
     distinct = distinct[(distinct >= low) & (distinct <= high)]
     width = (high - low) / _BINS
-    if 1 < len(distinct) <= 10 * _BINS:
+    if x_axis.grid.warp.is_linear and 1 < len(distinct) <= 10 * _BINS:
         # Whole steps to a bin, or rounded values would draw a comb.
         step = np.median(np.diff(distinct))
         width, low = step * np.ceil(width / step), distinct[0] - step / 2

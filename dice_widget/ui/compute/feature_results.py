@@ -20,32 +20,32 @@ def feature_needs(controller: Controller) -> Iterator[Need[Any]]:
     yield from (analysis.sentence for analysis in analyses if analysis.curves.is_met)
 
 
-def feature_scenes(controller: Controller, *, live: bool = False) -> dict[Hashable, Scene]:
-    """The scene of each model that has curves. Only a `live` one shows the hovered row."""
+def feature_scenes(controller: Controller) -> dict[Hashable, Scene]:
+    """The scene of each model that has curves."""
     return {
-        model: feature_scene(controller, model, effect, judged=analysis.sentence.is_met, live=live)
+        model: feature_scene(controller, model, effect, judged=analysis.sentence.is_met)
         for model, analysis in controller.analyses.items()
         if (effect := analysis.effect)
     }
 
 
 def feature_scene(
-    controller: Controller, model: Hashable, effect: Effect, *, judged: bool, live: bool = False
+    controller: Controller, model: Hashable, effect: Effect, *, judged: bool
 ) -> Scene:
     traits = controller.traits
     look = Look(
         panes=[name for name in PANES if name in traits.panes],
-        centered=bool(traits.centered),
+        centered=traits.centered,
         color_by=traits.coloring,
         show_ale=traits.show_ale,
         show_slopes=traits.show_slopes,
-        row=traits._hovered if live and traits.row is None else traits.row,
-        is_row_pinned=traits.row is not None,
+        row=traits.row,
         stretch=controller.stretch,
     )
     selected = _selected_part(controller.analyses[model], effect, traits.selection)
     judged = judged and traits.show_verdict
-    return Scene(effect, look, selected, judged=judged, across=len(controller.analyses))
+    among = [each for analysis in controller.analyses.values() if (each := analysis.effect)]
+    return Scene(effect, look, selected, judged=judged, among=among)
 
 
 @remembered_latest

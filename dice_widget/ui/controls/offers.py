@@ -6,9 +6,13 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.overview import NOTHING_TO_VARY
 from dice_widget.models.outputs import Outputs
 from dice_widget.scene.drawing.x_axis import XAxis
+from dice_widget.scene.feature_tab.cloud import level_order, needs_centering
 from dice_widget.scene.gallery import matches
 
 if TYPE_CHECKING:
@@ -101,12 +105,24 @@ def has_default_grid(controller: Controller) -> bool:
 
 
 def _x_axis(controller: Controller) -> XAxis:
-    return XAxis(controller.focus.request.grid, with_missing=False)
+    effects = _effects(controller)
+    order = level_order(effects) if effects else None
+    return XAxis(controller.focus.request.grid, order=order, with_missing=False)
+
+
+def _effects(controller: Controller) -> list[Effect]:
+    return [effect for analysis in controller.analyses.values() if (effect := analysis.effect)]
+
+
+def is_centered(controller: Controller, centered: bool | None) -> bool:
+    return needs_centering(_effects(controller)) if centered is None else centered
 
 
 def shares_of_stretch(controller: Controller, between: Any) -> tuple[float, ...]:
     x_axis, stretch = _x_axis(controller), controller.stretch
-    ends = x_axis.span(stretch.start, stretch.stop - 1) if stretch else (x_axis.low, x_axis.high)
+    if stretch is None:
+        return 0, 1
+    ends = x_axis.spans(np.arange(len(x_axis.x))[stretch]).ravel()[[0, -1]].tolist()
     return tuple((end - x_axis.low) / (x_axis.high - x_axis.low) for end in ends)
 
 

@@ -132,7 +132,7 @@ def _specs() -> tuple[Spec, ...]:
         Spec(
             "centered", "centre", "Start every curve at 0, to compare their shapes",
             _CHECKBOX, {"feature": "main"},
-            shown=lambda c, centered: bool(centered),
+            shown=offers.is_centered,
         ),
         Spec(
             "color_by", "colour", "Colour each curve by its row's value of another feature",
@@ -180,5 +180,5 @@ def _specs() -> tuple[Spec, ...]:
 
 
 SPECS = _specs()
-#: What the trait `controls` can name.
-CONTROLS = tuple(spec.trait for spec in SPECS if spec.is_optional)
+#: What the trait `controls` can name. Zooming is a drag on the panes.
+CONTROLS = (*(spec.trait for spec in SPECS if spec.is_optional), "zoom")

@@ -1,86 +1,60 @@
-"""What the pointer does on the panes: hover, click and brush, each ending in a trait."""
+"""What clicks and drags do on a model's panes. Each ends in a trait."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
 
-import bqplot
-import numpy as np
-from bqplot.interacts import BrushIntervalSelector, BrushSelector
-
-from dice_widget.scene.drawing.palette import GREY, PINK
+from dice_widget.scene.drawing.primitives import Point
 from dice_widget.scene.feature_tab.panes import Scene
 from dice_widget.ui.compute.controller import Controller
-from dice_widget.ui.controls.factory import Component
-from dice_widget.ui.views.pane import EXTENT, PaneView
+from dice_widget.ui.views.pane import PaneView
 
-#: How near the pointer must be to a curve, as a share of the pane's height.
-_REACH = 0.04
-_SENSORS = (30, 14)
+#: A drag must be this many pixels wide to zoom, or a shaky click would.
+_NARROWEST_ZOOM = 8
 
 
-class CloudGestures(Component):
-    def __init__(self, pane: PaneView, controller: Controller) -> None:
-        self._pane, self._controller = pane, controller
-        self.scene: Scene | None = None
-        # An image reports clicks but no hovering, so a lattice of invisible dots does that.
-        x, y = np.meshgrid(*((np.arange(count) + 0.5) / count * EXTENT for count in _SENSORS))
-        self._sensors = bqplot.Scatter(
-            x=x.ravel(), y=y.ravel(), scales=pane.scales, marker="square", default_size=90,
-            opacities=[0.0], interactions={},
-        )  # fmt: skip
-        self._sensors.on_hover(lambda _, event: self._point("_hovered", event["data"], "x", "y"))
-        self._sensors.on_element_click(lambda _, event: self._point("row", event["data"], "x", "y"))
-        assert pane.image is not None
-        pane.image.on_element_click(
-            lambda _, event: self._point("row", event["data"], "click_x", "click_y")
-        )
-        self._brush = BrushSelector(x_scale=pane.x.scale, y_scale=pane.y.scale, color=PINK)
-        self._brush.observe(self._brushed, "brushing")
+class Gestures:
+    def __init__(self, panes: Mapping[str, PaneView], controller: Controller) -> None:
+        self._panes, self._controller = panes, controller
+        self._scene: Scene | None = None
+        panes["ice"].on_click = self._choose_row
+        for pane in panes.values():
+            pane.on_double_click = lambda: controller.change(zoom=None)
 
-    def show(self) -> None:
-        # The dots come last, so that the page need not build all at one go.
-        figure, is_on_screen = self._pane.figure, getattr(self._controller.traits, "_view_count", 0)
-        if is_on_screen and self._sensors not in figure.marks:
-            figure.marks = [*figure.marks, self._sensors]
-        # A brush swallows clicks and hovers, so it is there only when asked for.
-        figure.interaction = self._brush if self._controller.traits.drag_to_select else None
+    def follow(self, scene: Scene | None) -> None:
+        """Offer what can be done in this scene."""
+        self._scene, traits = scene, self._controller.traits
+        can_zoom = scene is not None and not scene.x_axis.slotted and "zoom" in traits.controls
+        for name, pane in self._panes.items():
+            if name == "ice" and traits.drag_to_select:
+                drag, hint, pane.on_drag = "box", "drag to select rows", self._select
+            elif name == "dice" and "side" in traits.panes and traits.show_verdict:
+                drag, hint, pane.on_drag = "range", "drag to rank partners here", self._rank
+            else:
+                drag, hint = ("range", "drag to zoom") if can_zoom else ("", "")
+                pane.on_drag = self._zoom
+            with pane.pointer.hold_sync():
+                pane.pointer.drag, pane.pointer.hint = drag, hint
 
-    def _point(self, trait: str, data: dict[str, float], x_key: str, y_key: str) -> None:
-        x, y = self._pane.x, self._pane.y
-        if self.scene and y.axis:
-            reach = _REACH * (y.axis.high - y.axis.low)
-            row = self.scene.cloud.nearest(x.position(data[x_key]), y.position(data[y_key]), reach)
-            self._controller.change(**{"_hovered": None, trait: row})
+    def _choose_row(self, point: Point) -> None:
+        if scene := self._scene:
+            self._controller.change(row=scene.cloud.nearest(point))
 
-    def _brushed(self, change: Any) -> None:
-        brush, pane = self._brush, self._pane
-        if change.new or not self.scene:
+    def _select(self, start: Point, end: Point) -> None:
+        if scene := self._scene:
+            rows = scene.cloud.crossing(_ends(start.x, end.x), _ends(start.y, end.y))
+            self._controller.change(selection=rows)
+
+    def _rank(self, start: Point, end: Point) -> None:
+        if scene := self._scene:
+            self._controller.change(between=scene.x_axis.between(*_ends(start.x, end.x)))
+
+    def _zoom(self, start: Point, end: Point) -> None:
+        if self._scene is None or abs(end.x - start.x) < _NARROWEST_ZOOM * start.x_per_pixel:
             return
-        rows = np.empty(0, dtype=np.intp)
-        if brush.selected_x is not None and len(brush.selected_x):
-            left, right = sorted(map(pane.x.position, brush.selected_x))
-            bottom, top = sorted(map(pane.y.position, brush.selected_y))
-            rows = self.scene.cloud.crossing((left, right), (bottom, top))
-        brush.selected = None
-        self._controller.change(selection=rows)
+        if zoom := self._scene.x_axis.zoom(*_ends(start.x, end.x)):
+            self._controller.change(zoom=zoom)
 
 
-class RangeBrush(Component):
-    def __init__(self, pane: PaneView, controller: Controller) -> None:
-        self._pane, self._controller = pane, controller
-        self.scene: Scene | None = None
-        self._brush = BrushIntervalSelector(scale=pane.x.scale, color=GREY)
-        self._brush.observe(self._brushed, "brushing")
-        pane.figure.interaction = self._brush
-
-    def _brushed(self, change: Any) -> None:
-        ends = self._brush.selected
-        if change.new or not self.scene:
-            return
-        between = None
-        if ends is not None and len(ends):
-            between = self.scene.x_axis.between(*sorted(map(self._pane.x.position, ends)))
-        # The range is drawn from the trait, so the brush keeps no copy of it.
-        self._brush.selected = None
-        self._controller.change(between=between)
+def _ends(first: float, second: float) -> tuple[float, float]:
+    return min(first, second), max(first, second)

@@ -6,30 +6,19 @@ from collections.abc import Hashable
 
 from dice_widget.scene import html
 from dice_widget.scene.drawing.primitives import Pane
-from dice_widget.scene.feature_tab.panes import Scene
+from dice_widget.scene.feature_tab.panes import PANE_KINDS, Scene
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.controls.factory import Component, WidgetFactory, set_class
-from dice_widget.ui.views.gestures import CloudGestures, RangeBrush
+from dice_widget.ui.views.gestures import Gestures
 from dice_widget.ui.views.pane import AxisView, PaneView
-
-_HEIGHTS = {"pdp": 96, "ice": 212, "dice": 72}
-_INKS = {
-    "pdp": {"unreliable", "histogram", "unsupported", "ale", "pdp", "selected"},
-    "ice": {"unreliable", "band", "selected band", "pdp", "selected", "row", "own value"},
-    "dice": {"unreliable", "between", "spread", "selected"},
-}
 
 
 class ModelColumn(Component):
     def __init__(self, factory: WidgetFactory, controller: Controller, model: Hashable) -> None:
         self._controller, self._model = controller, model
         x = AxisView("bottom")
-        self.panes = {
-            name: PaneView(factory, name, x, inks, has_picture=name == "ice")
-            for name, inks in _INKS.items()
-        }
-        self._cloud = CloudGestures(self.panes["ice"], controller)
-        self._range = RangeBrush(self.panes["dice"], controller)
+        self.panes = {name: PaneView(factory, name, x) for name in PANE_KINDS}
+        self._gestures = Gestures(self.panes, controller)
         self._sentence = factory.html("dice-grow")
         self._to_link = factory.button(
             "", "Draw the model's raw score, where the curves are parallel",
@@ -43,21 +32,21 @@ class ModelColumn(Component):
 
     def show(self, scene: Scene | None, panes: dict[str, Pane], left: int) -> None:
         names = [name for name in self.panes if name in self._controller.traits.panes]
-        self._cloud.scene = self._range.scene = scene
+        self._gestures.follow(scene)
         # Fewer panes share out part of the room that the others leave.
-        growth = (sum(_HEIGHTS.values()) / sum(_HEIGHTS[name] for name in names)) ** 0.7
+        heights = {name: kind.height for name, kind in PANE_KINDS.items()}
+        growth = (sum(heights.values()) / sum(heights[name] for name in names)) ** 0.7
         for name in sorted(names, key=lambda name: name != "ice"):
             if scene is None:
                 self.panes[name].clear()
                 continue
-            height = round(_HEIGHTS[name] * growth)
+            height = round(heights[name] * growth)
             self.panes[name].show(
                 panes[name], height=height, left=left, with_x_labels=name == names[-1]
             )
         set_class(self.view, "dice-void", scene is None)
-        self._cloud.show()
         self._show_head(scene)
-        views = [(self.panes[name].caption, self.panes[name].figure) for name in names]
+        views = [(self.panes[name].caption, self.panes[name].view) for name in names]
         self.view.children = (self._head, *(view for pair in views for view in pair))
 
     def _show_head(self, scene: Scene | None) -> None:

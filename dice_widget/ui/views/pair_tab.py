@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from dice_widget.scene import html
-from dice_widget.scene.pair import DOTS
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.compute.needs import Need
 from dice_widget.ui.compute.scenes import current_pair, pair_need
@@ -18,8 +17,8 @@ class PairTab(Component):
     def __init__(self, factory: WidgetFactory, controller: Controller) -> None:
         self._controller = controller
         self._sentence, self._footer = factory.html(), factory.html()
-        self.pane = PaneView(factory, "pair", AxisView("bottom"), set(DOTS), has_picture=True)
-        children = [self._sentence, self.pane.caption, self.pane.figure, self._footer]
+        self.pane = PaneView(factory, "pair", AxisView("bottom"))
+        children = [self._sentence, self.pane.caption, self.pane.view, self._footer]
         self.view = factory.box("dice-tab dice-narrow", children)
 
     def needs(self) -> Iterator[Need[Any]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import bqplot
@@ -9,18 +10,19 @@ import ipywidgets
 import numpy as np
 import traitlets
 
+from dice_widget.data.tables.base import Floats
 from dice_widget.scene import html
-from dice_widget.scene.drawing.palette import INKS
-from dice_widget.scene.drawing.primitives import Axis, Pane, Path, Picture
-from dice_widget.scene.drawing.ticks import letters_below, letters_left, shortened
+from dice_widget.scene.drawing.primitives import NO_PATH, Axis, Mark, Pane, Picture, Point
+from dice_widget.scene.drawing.ticks import LETTER_PIXELS, letters_below, letters_left, shortened
 from dice_widget.ui.controls.factory import Component, WidgetFactory
+from dice_widget.ui.views.pointer import Pointer, as_message, point_in
 
 #: Every figure runs from 0 to this on both axes. The scales then never change, so an update
 #: redraws each mark once, and no unit is too large or small for the browser's tick labels.
 EXTENT = 100_000
 
-_LETTER_PIXELS = 6.3
-_NO_PATH = Path(np.empty(0), np.empty(0))
+RIGHT_MARGIN = 14
+_TOP_MARGIN = 5
 
 
 class ThemedLines(bqplot.Lines):
@@ -49,108 +51,152 @@ class AxisView(Component):
             widget.label_offset = f"{title_offset}px"
         widget.tick_values = values
 
-    def position(self, coordinate: float) -> float:
-        assert self.axis is not None
-        return self.axis.at(coordinate / EXTENT)
-
 
 def left_margin(panes: list[Pane]) -> int:
-    return max(58, round(28 + _LETTER_PIXELS * letters_left(panes)))
+    return max(58, round(28 + LETTER_PIXELS * letters_left(panes)))
 
 
 class PaneView(Component):
-    """`inks` names the paths that this pane can hold."""
+    """Put `caption` and `view` on screen. Pointing at it shows what the pane's `read` gives.
 
-    def __init__(
-        self,
-        factory: WidgetFactory,
-        name: str,
-        x: AxisView,
-        inks: set[str],
-        *,
-        has_picture: bool = False,
-    ) -> None:
+    Attributes
+    ----------
+    on_click, on_double_click, on_drag, on_resize : callable
+        A click gives its `Point`, and a drag, which needs `pointer.drag`, its two ends.
+    width : int or None
+        In pixels, margins included, once the page has said.
+    lines : dict of str to Lines
+        The pane's marks by name.
+    """
+
+    def __init__(self, factory: WidgetFactory, name: str, x: AxisView) -> None:
         self.x, self.y = x, AxisView("left")
-        self.scales = {"x": x.scale, "y": self.y.scale}
-        self.lines = {key: self._lines(key) for key in INKS if key in inks}
+        self.pane: Pane | None = None
+        self.width: int | None = None
+        self.on_click: Callable[[Point], None] = lambda point: None
+        self.on_double_click: Callable[[], None] = lambda: None
+        self.on_drag: Callable[[Point, Point], None] = lambda start, end: None
+        self.on_resize: Callable[[], None] = lambda: None
+        self.lines: dict[str, ThemedLines] = {}
+        self.image: bqplot.Image | None = None
+        self._scales = {"x": x.scale, "y": self.y.scale}
+        # Marks take these in turn: bqplot would rebuild all that follow one that came or went.
+        self._slots: list[ThemedLines] = []
         self._picture: Picture | None = None
-        self._image_layout = ipywidgets.Layout() if has_picture else None
-        self.image = bqplot.Image(
-            image=self._image_widget(None), scales=self.scales, pixelated=False, visible=False
-        ) if has_picture else None  # fmt: skip
         self.figure = bqplot.Figure(
-            marks=[*filter(None, [self.image]), *self.lines.values()],
             axes=[x.widget, self.y.widget],
             scale_x=x.scale,
             scale_y=self.y.scale,
             padding_y=0,
-            fig_margin={"top": 5, "bottom": 5, "left": 58, "right": 14},
+            # The margins are the box's. bqplot would take its own off a hidden figure's size of 0.
+            fig_margin=dict.fromkeys(("top", "bottom", "left", "right"), 0),
             layout=ipywidgets.Layout(width="auto", height="100px"),
             _dom_classes=[f"dice-{name}"],
         )
+        self.pointer = factory.make(Pointer, "dice-pointer")
+        self.pointer.on_msg(lambda _, message, __: self.receive(message))
         self.caption = factory.html()
+        self.view = ipywidgets.Box([self.figure, self.pointer], _dom_classes=["dice-pane"])
 
     def show(
         self, pane: Pane, *, height: int, left: int, with_x_labels: bool, extra: str = ""
     ) -> None:
+        self.pane = pane
         self.caption.value = html.caption(pane.title, pane.legend, extra)
-        labels = 18 + round(_LETTER_PIXELS * letters_below(pane.x))
-        bottom = labels + 16 if with_x_labels else 5
-        self.figure.fig_margin = {"top": 5, "bottom": bottom, "left": left, "right": 14}
-        self.figure.layout.height = f"{height + 5 + bottom}px"
-        self.figure._dom_classes = (self.figure._dom_classes[0], f"dice-slant-{pane.x.slant}")
+        labels = 18 + round(LETTER_PIXELS * letters_below(pane.x))
+        bottom = labels + 16 if with_x_labels else _TOP_MARGIN
+        self.view.layout.padding = f"{_TOP_MARGIN}px {RIGHT_MARGIN}px {bottom}px {left}px"
+        self.figure.layout.height = f"{height}px"
+        style = f"dice-slant-{pane.x.slant}" if with_x_labels else "dice-unlabelled"
+        self.view._dom_classes = ("dice-pane", style)
         self._show_picture(pane)
-        for name in self.lines:
-            self._show_path(name, pane, pane.paths.get(name, _NO_PATH))
+        self._show_marks(pane)
+        self.figure.marks = [*filter(None, [self.image]), *self._slots]
         self.y.show(pane.y, left - 16, height // 6)
         if with_x_labels:
             self.x.show(pane.x, labels + 4)
 
     def clear(self) -> None:
-        self.caption.value = ""
-        for mark in self.lines.values():
-            with mark.hold_sync():
-                mark.x, mark.y = _NO_PATH
+        self.pane, self.lines, self.caption.value = None, {}, ""
+        for slot in self._slots:
+            _set_path(slot, *NO_PATH)
         if self.image:
-            self.image.visible, self._picture = False, None
+            self.image.visible = False
         self.x.show(None)
         self.y.show(None)
 
-    def _lines(self, name: str) -> ThemedLines:
-        ink = INKS[name]
-        return ThemedLines(
-            scales=self.scales,
-            labels=[name],
-            colors=[f"var(--dice-{name.replace(' ', '-')}-stroke, {ink.color})"],
-            stroke_width=ink.width,
-            line_style="dashed" if ink.dashed else "solid",
-            fill="inside" if ink.fill else "none",
-            fill_colors=[ink.color],
-            fill_opacities=[ink.fill],
-        )
+    def receive(self, message: dict[str, Any]) -> None:
+        """Act on what pointer.js reports."""
+        kind, pane = message["type"], self.pane
+        if kind == "resize":
+            self.width = message["width"]
+            self.on_resize()
+        elif kind == "move":
+            answer = None
+            if pane and pane.read and (reading := pane.read(point_in(pane, message))):
+                answer = as_message(pane, reading)
+            self.pointer.send({"view": message["view"], "reading": answer})
+        elif kind == "double click":
+            self.on_double_click()
+        elif pane and kind == "click":
+            self.on_click(point_in(pane, message))
+        elif pane and kind == "drag":
+            self.on_drag(point_in(pane, message["start"]), point_in(pane, message))
 
-    def _show_path(self, name: str, pane: Pane, path: Path) -> None:
-        mark = self.lines[name]
-        # A path ends on NaN, where bqplot would try to put a label.
-        x, y = EXTENT * pane.x.share(path.x[:-1]), EXTENT * pane.y.share(path.y[:-1])
-        if np.array_equal(x, mark.x, equal_nan=True) and np.array_equal(y, mark.y, equal_nan=True):
-            return
-        with mark.hold_sync():
-            mark.x, mark.y = x, y
+    def _show_marks(self, pane: Pane) -> None:
+        for index, mark in enumerate(pane.marks):
+            # A path ends on NaN, where bqplot would try to put a label.
+            x = EXTENT * pane.x.share(mark.path.x[:-1])
+            y = EXTENT * pane.y.share(mark.path.y[:-1])
+            if index == len(self._slots):
+                self._slots.append(ThemedLines(x=x, y=y, scales=self._scales, **_style(mark)))
+                continue
+            slot = self._slots[index]
+            with slot.hold_sync():
+                for trait, value in _style(mark).items():
+                    setattr(slot, trait, value)
+                _set_path(slot, x, y)
+        for slot in self._slots[len(pane.marks) :]:
+            _set_path(slot, *NO_PATH)
+        self.lines = {mark.name: slot for mark, slot in zip(pane.marks, self._slots, strict=False)}
 
     def _show_picture(self, pane: Pane) -> None:
-        if self.image is None or pane.picture is None:
+        picture, image = pane.picture, self.image
+        if picture is None:
+            if image:
+                image.visible = False
             return
-        stale = self.image.image
-        # bqplot redraws only for a new image widget, not for a new value.
-        fresh = stale if pane.picture == self._picture else self._image_widget(pane.picture)
-        with self.image.hold_sync():
-            self.image.image, self.image.visible = fresh, True
-            self.image.x = EXTENT * pane.x.share(np.array(pane.picture.x))
-            self.image.y = EXTENT * pane.y.share(np.array(pane.picture.y))
-        self._picture = pane.picture
-        if fresh is not stale:
-            stale.close()
+        x, y = (
+            EXTENT * pane.x.share(np.array(picture.x)),
+            EXTENT * pane.y.share(np.array(picture.y)),
+        )
+        if image is None:
+            png = ipywidgets.Image(value=picture.png())
+            self.image = bqplot.Image(image=png, x=x, y=y, scales=self._scales, pixelated=False)
+        else:
+            stale = fresh = image.image
+            if picture != self._picture:  # bqplot redraws for a new widget, not for a new value
+                fresh = ipywidgets.Image(value=picture.png(), layout=stale.layout)
+            with image.hold_sync():
+                image.image, image.x, image.y, image.visible = fresh, x, y, True
+            if fresh is not stale:
+                stale.close()
+        self._picture = picture
 
-    def _image_widget(self, picture: Picture | None) -> Any:
-        return ipywidgets.Image(value=picture.png() if picture else b"", layout=self._image_layout)
+
+def _style(mark: Mark) -> dict[str, Any]:
+    ink = mark.ink
+    return {
+        "colors": [ink.color],
+        "stroke_width": ink.width,
+        "line_style": "dashed" if ink.dashed else "solid",
+        "fill": "inside" if ink.fill else "none",
+        "fill_colors": [ink.color],
+        "fill_opacities": [ink.fill],
+    }
+
+
+def _set_path(lines: ThemedLines, x: Floats, y: Floats) -> None:
+    if not np.array_equal([x, y], [lines.x, lines.y], equal_nan=True):
+        with lines.hold_sync():
+            lines.x, lines.y = x, y

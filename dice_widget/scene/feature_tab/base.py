@@ -1,0 +1,94 @@
+"""What the panes of the Feature tab have in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from dice_widget.data.tables.base import Floats
+from dice_widget.scene.drawing.palette import VERMILION, Ink
+from dice_widget.scene.drawing.primitives import (
+    Axis,
+    Entry,
+    Mark,
+    Pane,
+    Path,
+    Picture,
+    Point,
+    Reading,
+)
+from dice_widget.scene.drawing.ticks import shortened, value_text
+from dice_widget.scene.feature_tab.cloud import Limits
+
+if TYPE_CHECKING:
+    from dice_widget.scene.feature_tab.panes import Scene
+
+_UNRELIABLE = Ink(VERMILION, fill=0.11)
+
+
+class FeaturePane(ABC):
+    """One pane, declared once for the widget and the figure. List a new one in `PANE_KINDS`."""
+
+    name: ClassVar[str]
+    #: In pixels, when all panes are shown.
+    height: ClassVar[int]
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene, self.effect, self.look = scene, scene.effect, scene.look
+        self.x_axis = scene.x_axis
+
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @abstractmethod
+    def limits(self) -> Limits:
+        """The values that the y axis must hold."""
+
+    @abstractmethod
+    def y_axis(self, limits: Limits) -> Axis:
+        """The axis for `limits`, which cover those of any models that share it."""
+
+    @abstractmethod
+    def marks(self, y: Axis) -> list[Mark]:
+        """From the lowest to the topmost."""
+
+    @abstractmethod
+    def entries(self, point: int, y: Axis) -> list[Entry]:
+        """The values at a grid point, or at "missing", which comes after the last."""
+
+    def picture(self, y: Axis) -> Picture | None:
+        return None
+
+    def pane(self, x: Axis, limits: Limits) -> Pane:
+        y = self.y_axis(limits)
+        return Pane(self.title(), x, y, self.marks(y), self.picture(y), partial(self.read, y))
+
+    def read(self, y: Axis, at: Point) -> Reading:
+        grid, point = self.x_axis.grid, self.x_axis.point_at(at.x)
+        value = grid.text(point) if point < len(grid) else "missing"
+        title = f"{shortened(grid.feature.title, 30)} = {shortened(value, 60)}"
+        return Reading(title, self.entries(point, y), x=float(self.x_axis.places[point]))
+
+    def shading(self, y: Axis, label: str = "") -> Mark:
+        left, right = self.x_axis.spans(self.scene.unreliable_points).T
+        boxes = Path.of_boxes(left, right, np.array(y.low), np.array(y.high))
+        return Mark("unreliable", boxes, _UNRELIABLE, label)
+
+    def line(self, name: str, values: Floats, ink: Ink, label: str = "") -> list[Mark]:
+        """A curve, or dashes and the thinner lines that join them."""
+        line = Mark(name, self.x_axis.line(values), ink, label)
+        if not self.x_axis.is_joined:
+            return [line]
+        thin = Ink(ink.color, ink.width / 2, dashed=ink.dashed)
+        return [Mark(f"{name} links", self.x_axis.links(values), thin), line]
+
+
+def entry(label: str, ink: Ink | None, point: int, y: Axis, *ends: Floats) -> list[Entry]:
+    """The value of one curve at a point, or the range between two, unless there is none."""
+    if point >= len(ends[0]) or np.isnan(ends[0][point]):
+        return []
+    precision = (y.high - y.low) / 200
+    return [Entry(label, " to ".join(value_text(end[point], precision) for end in ends), ink)]

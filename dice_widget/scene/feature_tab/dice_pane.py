@@ -1,0 +1,69 @@
+"""The bottom pane: how much the rows' slopes differ."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from dice_widget.analysis.effect import Effect
+from dice_widget.data.tables.base import Floats
+from dice_widget.scene.drawing.palette import INKS, ORANGE, TEXT, Ink
+from dice_widget.scene.drawing.primitives import Axis, Entry, Mark, Path
+from dice_widget.scene.drawing.ticks import value_axis
+from dice_widget.scene.feature_tab.base import FeaturePane, entry
+from dice_widget.scene.feature_tab.cloud import Cloud, Limits
+
+_SPREAD, _BETWEEN = Ink(ORANGE, 1.5, fill=0.4), Ink(TEXT, 1, dashed=True)
+
+
+class DicePane(FeaturePane):
+    name, height = "dice", 72
+
+    def title(self) -> str:
+        return "How much the rows disagree"
+
+    def limits(self) -> Limits:
+        effect, change = self.effect, self.effect.change
+        # At least a part of the PDP's own moves and of the cloud's height, so slight looks slight.
+        height = np.ptp(Cloud(effect, self.x_axis, self.scene.centered).extent)
+        least = max(np.abs(change.of(effect.pdp[None])).max() / 4, height / 100)
+        if not self._shows_change:
+            least /= np.median(change.widths)
+        return 0.0, max(least, *(self._spread(each).max() for each in self.scene.effects))
+
+    def y_axis(self, limits: Limits) -> Axis:
+        return value_axis(0.0, 1.12 * limits[1], count=3)
+
+    def marks(self, y: Axis) -> list[Mark]:
+        x_axis, scene = self.x_axis, self.scene
+        area = x_axis.area(np.array(0.0), self._spread(self.effect))
+        marks = [self.shading(y, "PDP unreliable"), Mark("spread", area, _SPREAD, self._label)]
+        if scene.selected:
+            own = x_axis.line(self._spread(scene.selected))
+            marks.append(Mark("selected", own, INKS["selected"]))
+        if self.look.stretch is not None:
+            ends = x_axis.spans(np.arange(len(x_axis.x))[self.look.stretch]).reshape(-1, 1)
+            marks.append(Mark("between", Path.of_pieces(ends, np.array([y.low, y.high])), _BETWEEN))
+        return marks
+
+    def entries(self, point: int, y: Axis) -> list[Entry]:
+        scene = self.scene
+        entries = entry(self._label, _SPREAD, point, y, self._spread(self.effect))
+        if scene.selected:
+            own = self._spread(scene.selected)
+            entries += entry(scene.selection_label, INKS["selected"], point, y, own)
+        return entries
+
+    @property
+    def _shows_change(self) -> bool:
+        return not self.scene.cloud.is_per_unit or self.effect.window == "step"
+
+    @property
+    def _label(self) -> str:
+        if not self.scene.cloud.is_per_unit:
+            return f"std of the {self.scene.slope_unit}"
+        unit = "grid step" if self._shows_change else self.x_axis.grid.feature.unit or "unit"
+        return f"std of d-ICE, per {unit}"
+
+    def _spread(self, effect: Effect) -> Floats:
+        spread = effect.change_std if self._shows_change else effect.dice_std
+        return np.where(effect.change_std > self.effect.curves.noise, spread, 0.0)
