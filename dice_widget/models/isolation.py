@@ -85,7 +85,7 @@ class Conditions(Remembering):
         self._shared = shared
         # scikit-learn keeps settings such as `transform_output` for each thread.
         sklearn = sys.modules.get("sklearn")
-        self._settings = sklearn.get_config() if sklearn else None
+        self.settings = sklearn.get_config() if sklearn else None
         self._warns_of_names: bool | None = None  # the first call tells
 
     @cached_property
@@ -96,10 +96,10 @@ class Conditions(Remembering):
         with ExitStack() as stack:
             if self.takes_turns:
                 stack.enter_context(turn(self._parts))
-            if self._settings is not None:
+            if self.settings is not None:
                 from sklearn import config_context
 
-                stack.enter_context(config_context(**self._settings))
+                stack.enter_context(config_context(**self.settings))
             if self._warns_of_names is False:
                 return method(X)
             hidden = stack.enter_context(hidden_warnings(_NAMES_WARNING))

@@ -28,6 +28,8 @@ class Library:
     readers: Mapping[str, Callable[[Any], Any]] = MappingProxyType({})
     #: Whether its estimators are cheap to pickle, and treat each row by itself.
     is_trusted = False
+    #: The keyword of `fit` that takes an offset.
+    offset_keyword: str | None = None
 
     def knows(self, estimator: Any) -> bool:
         """Whether the estimator's link is known, and whether it can tell if it is fitted."""
@@ -78,6 +80,14 @@ class Library:
     def coded_columns(self, estimator: Any, columns: Sequence[int]) -> set[int]:
         """Which of its input `columns` it reads as codes, with no meaning between two of them."""
         return set()
+
+    def refit_parameters(self, estimator: Any) -> dict[str, Any]:
+        """What to change in a clone, so that it fits like `estimator` from X and y, silently."""
+        return {}
+
+    def fit_keywords(self, estimator: Any) -> dict[str, Any]:
+        """What the fitted estimator was told in `fit`, and a clone does not know."""
+        return {}
 
 
 UNKNOWN = Library()

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from dice_widget.analysis.evidence.recipes import recipe_of
 from dice_widget.data.tables.base import Floats
 from dice_widget.models.isolation import hidden_warnings
 from dice_widget.models.library import library_of
@@ -26,7 +25,7 @@ class Learner:
     """Holds no fitted model, so that it is cheap to send to a worker."""
 
     def __init__(self, model: Model, fit: Callable[..., Any] | None) -> None:
-        self._function, self._conditions = fit, model.conditions
+        self._function, self._settings = fit, model.conditions.settings or {}
         if fit is not None:
             return
         require_refittable(model)
@@ -34,19 +33,21 @@ class Learner:
         self._inverse_link = model.scoring.inverse_link
         self._is_classifier = bool(model.scoring.classes)
         final = last_estimator(model.estimator)
-        self._offset_keyword = recipe_of(final).offset_keyword
-        self._keywords = recipe_of(final).fit_keywords(final)
+        self._offset_keyword = library_of(final).offset_keyword
+        self._keywords = library_of(final).fit_keywords(final)
         try:
             self._template = _unfitted(owner_of(model.estimator))
         except Exception as error:
             raise RefitError(f"The model cannot be cloned: {explained(error)} {_HINT}") from error
 
     def fit(self, X: Any, y: Any, weights: Floats | None, offset: Floats | None, seed: int) -> Any:
+        from sklearn import config_context
+
         fit = self._fit_clone if self._function is None else self._call_function
         try:
             # Whatever the learner has to say, it said when the user fitted it.
-            with hidden_warnings():
-                return self._conditions.call(lambda X: fit(X, y, weights, offset, seed), X)
+            with hidden_warnings(), config_context(**self._settings):
+                return fit(X, y, weights, offset, seed)
         except RefitError:
             raise
         except Exception as error:
@@ -124,7 +125,7 @@ def _unfitted(value: Any) -> Any:
         return _unfitted(inner[0])
     parameters = value.get_params(deep=False)
     changes = {name: _unfitted(own) for name, own in parameters.items() if _holds_estimator(own)}
-    changes |= recipe_of(value).refit_parameters(value)
+    changes |= library.refit_parameters(value)
     return clone(value).set_params(**changes) if changes else clone(value)
 
 

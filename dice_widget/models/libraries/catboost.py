@@ -99,6 +99,7 @@ def _loss(estimator: Any) -> tuple[str, str]:
 
 class CatBoost(BoosterLibrary):
     readers = dict.fromkeys(_TYPES, read)
+    offset_keyword = "baseline"
 
     def scoring(self, estimator: Any) -> Scoring:
         loss, _ = _loss(estimator)
@@ -128,6 +129,30 @@ class CatBoost(BoosterLibrary):
 
     def coded_columns(self, estimator: Any, columns: Sequence[int]) -> set[int]:
         return {columns[at] for at in estimator.get_cat_feature_indices() if at < len(columns)}
+
+    def refit_parameters(self, estimator: Any) -> dict[str, Any]:
+        own = estimator.get_params()
+
+        def spelt(*names: str) -> str:
+            """CatBoost refuses two names for one setting."""
+            return next((name for name in names if name in own), names[0])
+
+        volume = spelt("verbose", "silent", "logging_level", "verbose_eval")
+        changes = {volume: {"silent": True, "logging_level": "Silent"}.get(volume, False)}
+        changes["allow_writing_files"] = False
+        if estimator.is_fitted():
+            # Early stopping may have cut the trees, and the default rate goes by their number.
+            rounds = spelt("iterations", "n_estimators", "num_boost_round", "num_trees")
+            changes |= {rounds: estimator.tree_count_, "use_best_model": False}
+            changes[spelt("learning_rate", "eta")] = estimator.learning_rate_
+        return changes
+
+    def fit_keywords(self, estimator: Any) -> dict[str, Any]:
+        columns = {
+            "cat_features": estimator.get_cat_feature_indices(),
+            "text_features": estimator.get_text_feature_indices(),
+        }
+        return {name: own for name, own in columns.items() if own}
 
 
 LIBRARY = CatBoost()

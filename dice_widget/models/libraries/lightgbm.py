@@ -26,6 +26,15 @@ from dice_widget.models.library import BoosterLibrary
 from dice_widget.models.scoring import Kind, Scoring, classes_by_target
 
 _TYPES = frozenset({"Booster", "LGBMClassifier", "LGBMRanker", "LGBMRegressor"})
+_ROUNDS = {
+    "n_estimators",
+    "num_iterations",
+    "num_boost_round",
+    "num_round",
+    "num_trees",
+    "max_iter",
+}
+_PATIENCE = {"early_stopping_round", "early_stopping_rounds", "early_stopping", "n_iter_no_change"}
 
 _ZERO = float(np.float32(1e-35))  # LightGBM reads anything up to this size as zero
 # Bits of a split's decision type. With neither of the last two, NaN is read as zero.
@@ -184,6 +193,7 @@ def _header(estimator: Any) -> Fields:
 
 class LightGBM(BoosterLibrary):
     readers = dict.fromkeys(_TYPES, read)
+    offset_keyword = "init_score"
 
     def scoring(self, estimator: Any) -> Scoring:
         objective, *_ = _header(estimator).get("objective", "custom").split()
@@ -215,6 +225,19 @@ class LightGBM(BoosterLibrary):
         # A number is listed as [min:max], and a category as its codes.
         kinds = _header(estimator)["feature_infos"].split()
         return set(compress(columns, (kind != "none" and kind[0] != "[" for kind in kinds)))
+
+    def refit_parameters(self, estimator: Any) -> dict[str, Any]:
+        own = estimator.get_params()
+        changes: dict[str, Any] = {"verbosity" if "verbosity" in own else "verbose": -1}
+        if rounds := getattr(estimator, "best_iteration_", 0):
+            # Early stopping needs the rows that it watched, so its choice stands.
+            changes |= dict.fromkeys(own.keys() & _ROUNDS, rounds)
+            changes |= dict.fromkeys(own.keys() & _PATIENCE, 0)
+        return changes
+
+    def fit_keywords(self, estimator: Any) -> dict[str, Any]:
+        columns = estimator.booster_.params.get("categorical_column")
+        return {"categorical_feature": list(columns)} if columns else {}
 
 
 LIBRARY = LightGBM()

@@ -204,6 +204,7 @@ def _predict_native(booster: Any, X: Any, output_margin: bool = False) -> Any:
 
 class XGBoost(BoosterLibrary):
     readers = dict.fromkeys(_TYPES, read)
+    offset_keyword = "base_margin"
 
     def scoring(self, estimator: Any) -> Scoring:
         booster = _booster(estimator)
@@ -253,6 +254,13 @@ class XGBoost(BoosterLibrary):
     def coded_columns(self, estimator: Any, columns: Sequence[int]) -> set[int]:
         kinds = _booster(estimator).feature_types or ()
         return set(compress(columns, (kind == "c" for kind in kinds)))
+
+    def refit_parameters(self, estimator: Any) -> dict[str, Any]:
+        if not hasattr(estimator, "best_iteration"):
+            return {}
+        # Early stopping needs the rows that it watched, so its choice stands.
+        rounds = estimator.best_iteration + 1
+        return {"n_estimators": rounds, "early_stopping_rounds": None, "callbacks": None}
 
 
 LIBRARY = XGBoost()

@@ -66,6 +66,13 @@ class ScikitLearn(Library):
         attributes = getattr(estimator, "__dict__", {}).items()
         return any(_may_mix_rows(value) for name, value in attributes if name == name.strip("_"))
 
+    def refit_parameters(self, estimator: Any) -> dict[str, Any]:
+        own = estimator.get_params(deep=False)
+        changes: dict[str, Any] = {name: False for name in ("verbose", "prefit") if own.get(name)}
+        if isinstance(own.get("cv"), str):  # "prefit"
+            changes["cv"] = None
+        return changes
+
     def picks_by_name(self, estimator: Any) -> bool:
         return hasattr(estimator, "transformers_")
 
