@@ -223,7 +223,7 @@ class DiceExplainer:
     def partners(
         self,
         feature: Hashable,
-        between: tuple[Any, Any] | None = None,
+        between: tuple[Any, Any] | set[Any] | None = None,
         *,
         grid: Iterable[Any] | None = None,
         grid_resolution: int = DEFAULT_RESOLUTION,
@@ -238,7 +238,7 @@ class DiceExplainer:
         Parameters
         ----------
         {feature}
-        between : (low, high), optional
+        between : (low, high) or set of levels, optional
             Look at this stretch of the grid alone. `(level, level)` looks at how one level
             differs from the rest.
         {grid, grid_resolution, percentiles, window, sigma, target, scale}

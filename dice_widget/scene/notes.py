@@ -13,7 +13,7 @@ from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.text import counted, percent, sample_words
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.feature import number_text
-from dice_widget.data.grids.grid import Grid
+from dice_widget.data.grids.grid import Grid, Stretch
 from dice_widget.data.memory import remembered
 from dice_widget.scene.feature_tab.panes import Scene
 
@@ -66,10 +66,15 @@ def about(model: Hashable, notes: Iterable[str]) -> str:
     return " · ".join(filter(None, ["" if model is None else f"model: {model}", *notes]))
 
 
-def range_words(grid: Grid, stretch: slice | None) -> str:
+def range_words(grid: Grid, stretch: Stretch | None) -> str:
     if stretch is None:
         return ""
-    first, last = grid.text(stretch.start), grid.text(stretch.stop - 1)
+    if not grid.feature.is_ordered:
+        named = ", ".join(map(grid.text, stretch[:3]))
+        return f"at {named}" if len(stretch) <= 3 else f"at {named} and {len(stretch) - 3} more"
+    first, last = grid.text(stretch[0]), grid.text(stretch[-1])
+    if np.diff(stretch).max(initial=1) > 1:
+        return f"at {len(stretch)} levels from {first} to {last}"
     return f"at {first}" if first == last else f"between {first} and {last}"
 
 

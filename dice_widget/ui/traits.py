@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Set
 from contextlib import suppress
 from types import MappingProxyType
 from typing import Any, Literal
@@ -14,7 +14,7 @@ from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.effect import DEFAULT_SIGMA
 from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW, Window
 from dice_widget.data.dataset import Dataset
-from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
+from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION, Stretch
 from dice_widget.explainer import DiceExplainer
 from dice_widget.models.model import Scale
 from dice_widget.scene.choices import checked_positions, chosen_among
@@ -53,8 +53,8 @@ class Traits(HasTraits):
     all_outputs = Bool(False, help="Draw the PDP of every class or output.")
     show_evidence = Bool(False, help="Refit the learner, for a noise floor and an interval.")
     show_verdict = Bool(True, help="False hides the verdict and its hints behind a button.")
-    between = Value[Range | None](
-        None, help="(low, high) to rank partners for. A change of feature resets it."
+    between = Value[Range | Set[Any] | None](
+        None, help="(low, high), or levels, to rank partners for. A change of feature resets it."
     )
 
     selection = Converted[list[int]](help="The positions in X of the selected rows, ascending.")
@@ -151,7 +151,7 @@ class Traits(HasTraits):
             resets["_page"] = 0
         return {name: value for name, value in resets.items() if getattr(self, name) != value}
 
-    def stretch(self, request: Request) -> slice | None:
+    def stretch(self, request: Request) -> Stretch | None:
         """The grid points of `between`, unless the grid has moved off it."""
         try:
             return self.between and request.grid.stretch(self.between)
@@ -203,9 +203,9 @@ class Traits(HasTraits):
         return bool(value)
 
     @checks("between", optional=True)
-    def _check_between(self, name: str, value: Any) -> tuple[Any, ...]:
+    def _check_between(self, name: str, value: Any) -> tuple[Any, ...] | frozenset[Any]:
         self.request(self.focus).grid.stretch(value)
-        return tuple(value)
+        return frozenset(value) if isinstance(value, Set) else tuple(value)
 
     @checks("selection")
     def _check_selection(self, name: str, value: Any) -> list[int]:

@@ -11,6 +11,7 @@ from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.trust.shuffling import Shuffler
 from dice_widget.analysis.trust.verdict import is_in_doubt
+from dice_widget.data.grids.grid import Stretch
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats
 from dice_widget.kernels.progress import step
@@ -29,18 +30,17 @@ Block = list[Hashable]
 
 
 def partner_shares(
-    subject: Subject, curves: Curves, stretch: slice | None = None
+    subject: Subject, curves: Curves, stretch: Stretch | None = None
 ) -> dict[Hashable, float]:
     """The share of the disagreement that each partner accounts for, largest first."""
     if not is_in_doubt(subject, curves):
         return {}
-    start, stop, _ = (stretch or slice(None)).indices(len(curves.grid))
-    return dict(_rank(subject, curves, start, stop))
+    return dict(_rank(subject, curves, stretch or tuple(range(len(curves.grid)))))
 
 
 @remembered
-def _rank(subject: Subject, curves: Curves, start: int, stop: int) -> dict[Hashable, float]:
-    dataset, shuffler = subject.dataset, Shuffler(subject, curves, slice(start, stop))
+def _rank(subject: Subject, curves: Curves, stretch: Stretch) -> dict[Hashable, float]:
+    dataset, shuffler = subject.dataset, Shuffler(subject, curves, stretch)
     if shuffler.disagreement <= curves.noise**2:
         return {}
     names = [name for name in dataset.varying if name != curves.grid.feature.name]

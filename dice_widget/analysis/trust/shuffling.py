@@ -9,6 +9,7 @@ import numpy as np
 from dice_widget.analysis.core.curves import Curves, centred, row_blocks
 from dice_widget.analysis.core.sampling import by_weight, key_points
 from dice_widget.analysis.core.subject import Subject
+from dice_widget.data.grids.grid import Stretch
 from dice_widget.data.tables.base import Floats, Ints, Swap, Table
 from dice_widget.kernels.progress import step
 
@@ -25,14 +26,16 @@ class Shuffler:
         Mean R² on that stretch.
     """
 
-    def __init__(self, subject: Subject, curves: Curves, stretch: slice) -> None:
+    def __init__(self, subject: Subject, curves: Curves, stretch: Stretch) -> None:
         self._subject, self._curves = subject, curves
-        is_single = stretch.stop - stretch.start == 1
+        is_single = len(stretch) == 1
         # One point has no shape, so it is measured against the row's whole curve.
-        self._points, self._density = key_points(curves, slice(None) if is_single else stretch)
+        self._points, self._density = key_points(
+            curves, slice(None) if is_single else list(stretch)
+        )
         self._focus = self._density
         if is_single:
-            self._focus = np.eye(len(self._points))[np.abs(self._points - stretch.start).argmin()]
+            self._focus = np.eye(len(self._points))[np.abs(self._points - stretch[0]).argmin()]
         pdp = curves.pdp[self._points]
         self._departures = np.concatenate(
             [

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Set
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -22,6 +22,9 @@ from dice_widget.data.tables.base import Floats, Ints, Sweep, Table
 _LEVELS_LEGIBLE = 60
 _LEVELS_KEPT = 30
 _FEW_VALUES = 12
+
+#: Some grid points, ascending.
+Stretch = tuple[int, ...]
 
 DEFAULT_RESOLUTION = 100
 DEFAULT_PERCENTILES: Percentiles | None = None
@@ -126,10 +129,16 @@ class Grid(Remembering):
         has_point = (x >= self.x[0]) & (x <= self.x[-1]) if self.is_zoomed else ~np.isnan(x)
         return np.where(has_point, nearest_index(self.x, x), -1)
 
-    def stretch(self, between: Any) -> slice:
-        """The points from `low` to `high`, which are in the user's terms, both included."""
-        ends = _ends(self.feature, between, "between")
-        if self.feature.is_category:
+    def stretch(self, between: Any) -> Stretch:
+        """The points from `low` to `high`, both included, or those of a set of levels."""
+        feature = self.feature
+        is_set = isinstance(between, Set) and feature.is_category
+        ends = (
+            np.array([*map(feature.position, between)])
+            if is_set
+            else _ends(feature, between, "between")
+        )
+        if feature.is_category:
             if not np.isin(ends, self.settings).all():
                 raise ValueError(f"between={between!r} names a level that is not on the grid.")
             inside = np.flatnonzero(np.isin(self.settings, ends))
@@ -142,7 +151,7 @@ class Grid(Remembering):
                 f"between={between!r} holds fewer than two points of the grid, which runs from "
                 f"{self.text(0)} to {self.text(-1)}."
             )
-        return slice(int(inside[0]), int(inside[-1]) + 1)
+        return tuple(inside.tolist() if is_set else range(inside[0], inside[-1] + 1))
 
 
 def make_grid(

@@ -41,7 +41,7 @@ class DicePane(FeaturePane):
             own = x_axis.line(self._spread(scene.selected))
             marks.append(Mark("selected", own, INKS["selected"]))
         if self.look.stretch is not None:
-            ends = x_axis.spans(np.arange(len(x_axis.x))[self.look.stretch]).reshape(-1, 1)
+            ends = x_axis.spans(self.look.stretch).reshape(-1, 1)
             marks.append(Mark("between", Path.of_pieces(ends, np.array([y.low, y.high])), _BETWEEN))
         return marks
 

@@ -11,6 +11,7 @@ import numpy as np
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.text import counted
 from dice_widget.analysis.trust.ranges import unreliable_stretches
+from dice_widget.data.grids.grid import Stretch
 from dice_widget.data.tables.base import Floats
 from dice_widget.scene.drawing.primitives import Key, Pane
 from dice_widget.scene.drawing.x_axis import USUAL_WIDTH, XAxis
@@ -41,7 +42,7 @@ class Look:
     #: A row of X to highlight.
     row: int | None = None
     #: The grid points that the partners are ranked for.
-    stretch: slice | None = None
+    stretch: Stretch | None = None
     #: Whether unordered levels go from the lowest PDP to the highest.
     sort_levels: bool = True
 

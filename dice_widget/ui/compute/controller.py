@@ -13,6 +13,7 @@ from traitlets import TraitError
 
 from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.effect import Effect
+from dice_widget.data.grids.grid import Stretch
 from dice_widget.data.memory import Remembering, remembered_latest
 from dice_widget.kernels.progress import Cancelled
 from dice_widget.ui.compute.analysis import Analysis
@@ -29,7 +30,7 @@ class Controller(Remembering):
         Held while anything here changes or is drawn: handlers and jobs run on other threads.
         Never held while a trait is set, as the user's observers may wait for a job.
     analyses : dict of model name to Analysis
-    stretch : slice or None
+    stretch : tuple of int or None
         The grid points of the trait `between`.
     job : Job or None
         The work under way.
@@ -50,7 +51,7 @@ class Controller(Remembering):
         self._redraw, self._show_status = redraw, show_status
         self.lock = threading.RLock()
         self.analyses: dict[Hashable, Analysis] = {}
-        self.stretch: slice | None = None
+        self.stretch: Stretch | None = None
         self.job: Job | None = None
         self.refusal = ""
         self._failures: list[tuple[Need[Any], str]] = []

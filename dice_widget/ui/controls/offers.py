@@ -6,8 +6,6 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.overview import NOTHING_TO_VARY
 from dice_widget.models.outputs import Outputs
@@ -122,7 +120,7 @@ def shares_of_stretch(controller: Controller, between: Any) -> tuple[float, ...]
     x_axis, stretch = _x_axis(controller), controller.stretch
     if stretch is None:
         return 0, 1
-    ends = x_axis.spans(np.arange(len(x_axis.x))[stretch]).ravel()[[0, -1]].tolist()
+    ends = x_axis.spans(stretch).ravel()[[0, -1]].tolist()
     return tuple((end - x_axis.low) / (x_axis.high - x_axis.low) for end in ends)
 
 
