@@ -15,9 +15,9 @@ from dice_widget.data.tables.base import Floats
 from dice_widget.kernels.progress import span
 
 #: The chance that a refit without interaction passes the test, if it were the only condition.
-FALSE_ALARMS = 0.01
+FALSE_ALARMS = 0.05
 #: The additive model is not the truth, so the floor is itself off by some factor.
-LEAST_RATIO = 1.5
+LEAST_RATIO = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ def measure_floor(
     if not (curves.hidden and observed):
         return Floor(read_only(np.sqrt(variance)), 0.0, False)
     ratio = observed / nulls.mean() if nulls.any() else np.inf
-    interacts = ratio > LEAST_RATIO and _stands_out(observed, nulls)
+    interacts = bool(ratio > LEAST_RATIO) and _stands_out(observed, nulls)
     # Drawn so that the user's curves stand to the floor as those of the refit do.
     change_std = np.sqrt(variance * curves.hidden / observed)
     return Floor(read_only(change_std), float(ratio), interacts and not _is_link(subject, curves))
