@@ -10,19 +10,26 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from dice_widget.data.columns import read_column, read_group
+from dice_widget.data.columns.groups import read_group
+from dice_widget.data.columns.kinds import read_column
 from dice_widget.data.feature import Feature
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.labels import Lookup, plain_label
-from dice_widget.data.tables.base import Floats, Ints, Table
+from dice_widget.data.memory import Remembering, remembered
+from dice_widget.data.sample import checked_weights, explained_rows
+from dice_widget.data.store import Store
+from dice_widget.data.tables.base import Floats, Table
 from dice_widget.data.tables.convert import refuse_repeats
 
-_FEATURES_KEPT = 128
+#: Whether two tables hold the same rows is told from about this many of their columns.
+_COLUMNS_COMPARED = 100
 
 
-class Dataset:
-    """
+class Dataset(Remembering):
+    """A table, its features, and the n rows of it that are explained.
+
     Attributes
     ----------
     full : Table
@@ -32,7 +39,7 @@ class Dataset:
     rows : ndarray of shape (n,)
         Their positions in X, ascending.
     weights : ndarray of shape (n,)
-        Their weights, summing to 1.
+        Their weights, summing to 1. In a sample, each stands for the rows that were not drawn.
     full_weights : ndarray of shape (n_rows,) or None
         `sample_weight`, for every row of X.
     columns : dict
@@ -60,14 +67,11 @@ class Dataset:
         self._groups = self._checked_groups({} if groups is None else groups)
         self._group_names = Lookup(self._groups)
         self.columns = self._feature_columns()
-        self._features: dict[Hashable, Feature] = {}
 
-        weights = _checked_weights(sample_weight, full.n_rows)
-        self.full_weights = None if sample_weight is None else weights
-        self.rows = _sample(weights, max_rows, seed)
+        self.full_weights = checked_weights(sample_weight, full.n_rows)
+        self.rows, self.weights = explained_rows(full.n_rows, self.full_weights, max_rows, seed)
         self.table = full.take(self.rows) if self.is_sampled else full
-        weights = weights[self.rows] / weights.max()
-        self.weights: Floats = weights / weights.sum()
+        self._store = Store(full, self.full_weights, self.table, self.rows)
         for name in self._groups:
             self.feature(name)
 
@@ -81,6 +85,9 @@ class Dataset:
         constant = self.full.constant_columns()
         return [name for name, columns in self.columns.items() if not constant.issuperset(columns)]
 
+    def has_label(self, key: Any) -> bool:
+        return self._group_names.get(key) is not None or self._positions.get(key) is not None
+
     def resolve(self, key: Any) -> Hashable:
         """The name of the feature that `key` means: a label first, else a column's position."""
         if (group := self._group_names.get(key)) is not None:
@@ -92,25 +99,44 @@ class Dataset:
         return self.labels[position]
 
     def feature(self, key: Any) -> Feature:
-        name = self.resolve(key)
-        feature = self._features.get(name)
-        if feature is None:
-            if len(self._features) >= _FEATURES_KEPT:
-                self._features = {}
-            feature = self._features[name] = self._read(name)
-        return feature
+        return self._feature(self.columns[self.resolve(key)])
 
     def counts(self, grid: Grid) -> Floats:
         """(G,) The rows of all X, or their weight, nearest to each point of the grid."""
-        nearest = grid.nearest_to(grid.feature.values)
-        return np.bincount(nearest + 1, self.full_weights, len(grid) + 1)[1:].astype(np.float64)
+        return grid.counts
 
-    def _read(self, name: Hashable) -> Feature:
-        columns = self.columns[name]
-        if name in self._groups:
-            return read_group(self.full, {at: self.labels[at] for at in columns}, name)
-        [position] = columns
-        feature = read_column(self.full, position, name, categorical=position in self._categorical)
+    def has_rows_of(self, other: Dataset) -> bool:
+        """Whether a position means the same row in both. Some columns may have been edited."""
+        if not self.full.index.equals(other.full.index):
+            return False
+        shared = [name for name in self.varying if name in other.columns]
+        is_any_same = False
+        for name in shared[:: len(shared) // _COLUMNS_COMPARED + 1]:
+            mine, theirs = self._hashes(name), other._hashes(name)
+            if np.array_equal(mine, theirs):
+                is_any_same = True
+            elif mine.sum() == theirs.sum():  # the same cells in another order
+                return False
+        return is_any_same
+
+    def _hashes(self, name: Hashable) -> np.ndarray:
+        column = self.full.column(self.columns[name][0])
+        try:
+            return pd.util.hash_pandas_object(column, index=False).to_numpy()
+        except TypeError:  # cells that hold lists
+            return np.zeros(len(column), dtype=np.uint64)
+
+    @remembered
+    def _feature(self, columns: tuple[int, ...]) -> Feature:
+        for name, members in self._groups.items():
+            if members == columns:
+                labels = {at: self.labels[at] for at in columns}
+                return read_group(self._store, labels, name, self._read_column)
+        return self._read_column(*columns)
+
+    def _read_column(self, position: int) -> Feature:
+        is_declared = position in self._categorical
+        feature = read_column(self._store, position, self.labels[position], categorical=is_declared)
         return replace(feature, is_coded=True) if position in self._coded else feature
 
     def _column_position(self, key: Any, known: Iterable[Hashable]) -> int:
@@ -168,34 +194,3 @@ def _checked_names(names: Iterable[Hashable] | None, table: Table) -> tuple[Hash
         )
     refuse_repeats(labels, "feature_names")
     return labels
-
-
-def _checked_weights(sample_weight: Any, n_rows: int) -> Floats:
-    if sample_weight is None:
-        return np.ones(n_rows)
-    try:
-        weights = np.array(sample_weight, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError("sample_weight must hold one number for each row of X.") from error
-    if weights.shape != (n_rows,):
-        raise ValueError(
-            f"sample_weight has the wrong length: shape {weights.shape} for {n_rows} rows of X."
-        )
-    if not np.isfinite(weights).all():
-        raise ValueError("sample_weight holds missing or infinite values.")
-    if (weights < 0).any():
-        raise ValueError("sample_weight holds negative values.")
-    if not weights.any():
-        raise ValueError("sample_weight is all zero.")
-    return weights
-
-
-def _sample(weights: Floats, max_rows: int | None, seed: int) -> Ints:
-    if max_rows is not None and (not isinstance(max_rows, Integral) or max_rows < 1):
-        raise ValueError(f"max_rows must be a positive whole number or None, not {max_rows!r}.")
-    if max_rows is None or len(weights) <= max_rows:
-        return np.arange(len(weights))
-    # A row without weight would only take the place of one that counts.
-    pool = np.flatnonzero(weights)
-    chosen = np.random.default_rng(seed).choice(pool, min(max_rows, len(pool)), replace=False)
-    return np.sort(chosen)

@@ -11,6 +11,8 @@ import pandas as pd
 
 def plain_label(label: Any) -> Any:
     """A Python value for a numpy one, and one and the same object for every NaN."""
+    if type(label) is str:
+        return label
     if isinstance(label, np.datetime64):
         return pd.Timestamp(label)
     if isinstance(label, np.timedelta64):

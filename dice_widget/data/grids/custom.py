@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from dice_widget.data.feature import Feature
+from dice_widget.data.grids.default import nearest_index
 from dice_widget.data.tables.base import Floats, Swap, Table
+from dice_widget.data.text_dates import date_text
 from dice_widget.data.times import time_like
 
 MAX_POINTS = 10_000
@@ -19,15 +21,16 @@ MAX_POINTS = 10_000
 def points_at(table: Table, feature: Feature, settings: Floats) -> Table:
     """A row per setting, then one for "missing" if the feature ever is.
 
-    Unless the feature has a `dtype`, the settings must be levels, or values that occur.
+    Unless the feature is one column with a `dtype`, the settings must be levels, or values that occur.
     """
-    if feature.dtype is not None:
+    if feature.dtype is not None and not feature.derived:
         cells = settings.astype(feature.dtype)
         return table.filled(feature.columns[0], cells, feature.missing_row)
-    if feature.is_category and settings.max() > feature.distinct[0][-1]:  # a level without rows
+    holders = feature.rows_holding(settings)
+    if holders.max() == table.n_rows:  # a level without rows
         return table.filled(feature.columns[0], [feature.value(code) for code in settings])
     # Copying cells from rows that hold them keeps any dtype exactly.
-    holders = np.append(feature.rows_holding(settings), feature.missing_row)
+    holders = np.append(holders, feature.missing_row)
     return table.take(np.zeros_like(holders), [Swap(table, feature.columns, holders)])
 
 
@@ -39,11 +42,39 @@ def given_points(table: Table, feature: Feature, values: Any) -> tuple[Floats, T
         raise ValueError("grid must hold finite values. The curves add a point for missing ones.")
     if feature.is_category:
         settings = settings[np.sort(np.unique(settings, return_index=True)[1])]
-    elif feature.dtype is not None:
-        settings = np.unique(_as_held(feature, settings))
+        return settings, points_at(table, feature, settings)
+    if feature.dtype is None:
+        settings, points = _new_points(table, feature, values)
     else:
-        return _new_points(table, feature, values)
-    return settings, points_at(table, feature, settings)
+        settings = np.unique(_as_held(feature, settings))
+        cells = settings.astype(feature.dtype)
+        points = table.filled(feature.columns[0], cells, feature.missing_row)
+    return settings, _with_derived(table, feature, settings, points) if feature.derived else points
+
+
+def _with_derived(table: Table, feature: Feature, settings: Floats, points: Table) -> Table:
+    """Derived columns as they are in the nearest rows, or between those if they are smooth."""
+    distinct = feature.distinct[0]
+    if settings[0] < distinct[0] or settings[-1] > distinct[-1]:
+        low, high = map(feature.text, feature.extent)
+        raise ValueError(
+            f"grid must lie within {low} to {high}: beyond the data, nothing tells what the other "
+            f"columns of the group {feature.name!r} would be."
+        )
+    above = np.searchsorted(distinct, settings)
+    around = distinct[np.union1d(np.maximum(above - 1, 0), above)]
+    neighbours = feature.rows_holding(around)
+    nearest = np.append(neighbours[nearest_index(around, settings)], feature.missing_row)
+    every, swaps = np.arange(points.n_rows), []
+    for column in feature.derived:
+        is_float = column.takes_new_values and np.issubdtype(column.dtype, np.floating)
+        swap = Swap(table, column.columns, nearest)
+        if is_float and len(column.distinct[0]) > len(distinct) / 3:
+            cells = np.interp(settings, around, column.at(neighbours)).astype(column.dtype)
+            between = table.filled(column.columns[0], cells, feature.missing_row)
+            swap = Swap(between, column.columns, every)
+        swaps.append(swap)
+    return points.take(every, swaps)
 
 
 def _listed(feature: Feature, values: Any) -> list[Any]:
@@ -73,18 +104,32 @@ def _as_held(feature: Feature, settings: Floats) -> Floats:
 def _new_points(table: Table, feature: Feature, values: list[Any]) -> tuple[Floats, Table]:
     """A column may cut a time to its day or round a decimal, so read back what it kept."""
     position = feature.columns[0]
-    example = table.take(feature.rows_holding(feature.distinct[0][:1])).column(position).iloc[0]
     try:
-        cells = _cells_like(example, values, feature)
+        cells = _cells_for(table, feature, values)
         points = table.filled(position, cells, feature.missing_row)
     except Exception as error:  # each table library has its own
         raise ValueError(f"grid holds values that {feature.name!r} cannot: {error}") from error
     kept = [feature.position(cell) for cell in points.column(position).iloc[: len(cells)]]
+    if np.isnan(kept).any():
+        raise ValueError(
+            f"grid holds values that are not among the categories of {feature.name!r}."
+        )
     settings, first = np.unique(kept, return_index=True)
     return settings, points.take(np.append(first, np.arange(len(cells), points.n_rows)))
 
 
-def _cells_like(example: Any, values: list[Any], feature: Feature) -> Any:
+def _cells_for(table: Table, feature: Feature, values: list[Any]) -> Any:
+    column = table.column(feature.columns[0])
+    if feature.date_format:
+        # A date that occurs keeps its very text, which may be all that the model knows.
+        rows = feature.rows_holding(np.array([feature.position(value) for value in values]))
+        return [
+            column.iloc[row]
+            if row < table.n_rows
+            else date_text(feature.parse_time(value), feature.date_format)
+            for row, value in zip(rows, values, strict=True)
+        ]
+    example = column.iloc[feature.rows_holding(feature.distinct[0][:1])[0]]
     if feature.kind != "number":
         return [time_like(example, feature.parse_time(value)) for value in values]
     if isinstance(example, np.integer):

@@ -24,6 +24,8 @@ _GAP_STEPS = 25
 #: So many rows at either end may be strays, or one in `_ROWS_PER_STRAY` of a long table.
 _STRAYS = 5
 _ROWS_PER_STRAY = 20_000
+#: They may have this share of the weight.
+_HEAVY = 0.01
 #: So many codes may fill this share of the rows. More is too much of the feature to leave out.
 _CODES = 3
 _CODE_SHARE = 0.25
@@ -35,6 +37,14 @@ def default_settings(feature: Feature, resolution: int) -> tuple[Floats, Warp, F
     """Ascending settings, their axis, and the wild values that were left off."""
     distinct, counts = feature.distinct
     first, stop = _tame_stretch(feature)
+    if stop - first < len(distinct) and feature.reader.store.weights is not None:
+        # A few rows that carry much of the weight are no strays.
+        totals = feature.totals[1]
+        shares, row_shares = totals / totals.sum(), counts / counts.sum()
+        if shares[:first].sum() > max(_HEAVY, 2 * row_shares[:first].sum()):
+            first = 0
+        if shares[stop:].sum() > max(_HEAVY, 2 * row_shares[stop:].sum()):
+            stop = len(distinct)
     wild = np.append(distinct[:first], distinct[stop:])
     distinct, counts = distinct[first:stop], counts[first:stop]
     if has_few_values(distinct, resolution):
@@ -109,8 +119,9 @@ def _warp(feature: Feature, quantiles: Floats) -> Warp:
 def _quantiles(distinct: Floats, counts: Ints, size: int = _QUANTILES) -> Floats:
     """From the lowest value to the highest. Heaps are cut down, as no axis can spread one."""
     most = max(1, int(_HEAP * (counts.sum() - counts.max())))
-    reached = np.cumsum(np.minimum(counts, most))
-    ranks = np.linspace(0, reached[-1], size).clip(0.5, reached[-1] - 0.5)
+    reached = np.minimum(counts, most)
+    reached.cumsum(out=reached)
+    ranks = np.ceil(np.linspace(0, reached[-1], size)).astype(np.intp)
     return distinct[np.searchsorted(reached, ranks)]
 
 

@@ -15,13 +15,14 @@ from dice_widget.data.grids.custom import MAX_POINTS, given_points, points_at
 from dice_widget.data.grids.default import default_settings, nearest_index, zoomed_settings
 from dice_widget.data.grids.percentiles import Percentiles, percentile_settings
 from dice_widget.data.grids.warp import LINEAR, Warp
-from dice_widget.data.memory import Remembering
+from dice_widget.data.memory import Remembering, remembered
 from dice_widget.data.tables.base import Floats, Ints, Sweep, Table
 
 #: Up to this many levels all fit on an axis. Of more, the commonest `_LEVELS_KEPT` are shown.
 _LEVELS_LEGIBLE = 60
 _LEVELS_KEPT = 30
 _FEW_VALUES = 12
+_ROWS_AT_ONCE = 1 << 18
 
 #: Some grid points, ascending.
 Stretch = tuple[int, ...]
@@ -64,7 +65,7 @@ class Grid(Remembering):
     def has_missing(self) -> bool:
         return self.sweep.points.n_rows > len(self)
 
-    @property
+    @cached_property
     def is_discrete(self) -> bool:
         """Whether the feature takes no values between the points, and those are few."""
         if self.feature.is_category or len(self) > _FEW_VALUES:
@@ -117,11 +118,11 @@ class Grid(Remembering):
 
     def own_x(self, rows: Ints) -> Floats:
         """`x_of` the values in these rows of X."""
-        return self.x_of(self.feature.values[rows])
+        return self.x_of(self.feature.at(rows))
 
     def nearest(self, rows: Ints) -> Ints:
         """The point nearest to each row's own value. See `nearest_to`."""
-        return self.nearest_to(self.feature.values[rows])
+        return self.nearest_to(self.feature.at(rows))
 
     def nearest_to(self, values: Floats) -> Ints:
         """The nearest points, or -1 where `x_of` is NaN or lies outside a zoomed stretch."""
@@ -170,14 +171,16 @@ def make_grid(
     resolution, percentiles = checked_resolution(resolution), checked_percentiles(percentiles)
     if values is not None and feature.unused_levels:
         feature = feature.with_unused_levels()
-    if len(feature.distinct[0]) < 2 and (values is None or len(feature.levels) == 1):
+    low, high = (0, len(feature.levels) - 1) if feature.is_category else feature.extent
+    if low >= high and (values is None or feature.is_category):
         state = "all missing" if feature.levels == (None,) else "constant"
         raise ValueError(f"{feature.name!r} is {state}, so it has nothing to vary.")
+    ends = None if zoom is None else _zoom_ends(feature, zoom)
     if values is not None and zoom is None:
         settings, points = given_points(table, feature, values)
         warp, note = LINEAR, ""
     else:
-        settings, warp, note = _chosen_settings(feature, resolution, percentiles, zoom)
+        settings, warp, note = _chosen_settings(feature, resolution, percentiles, ends)
         points = points_at(table, feature, settings)
     if len(settings) < 2:
         raise ValueError(
@@ -187,13 +190,18 @@ def make_grid(
     return Grid(feature, settings, Sweep(points, feature.columns), note, warp, zoom is not None)
 
 
+@remembered
 def _chosen_settings(
-    feature: Feature, resolution: int, percentiles: Percentiles | None, zoom: Any
+    feature: Feature,
+    resolution: int,
+    percentiles: Percentiles | None,
+    zoom: tuple[float, float] | None,
 ) -> tuple[Floats, Warp, str]:
     if zoom is not None:
-        settings, warp = zoomed_settings(feature, resolution, *_zoom_ends(feature, zoom))
+        settings, warp = zoomed_settings(feature, resolution, *zoom)
         if len(settings) < 2:
-            raise ValueError(f"zoom={zoom!r} holds fewer than two values of {feature.name!r}.")
+            stretch = " to ".join(map(feature.text, zoom))
+            raise ValueError(f"zoom holds fewer than two values of {feature.name!r}: {stretch}.")
         return settings, warp, _left_out(feature, settings, settings[:0])
     if feature.is_category:
         settings, note = _commonest_levels(feature)
@@ -269,12 +277,12 @@ def checked_percentiles(percentiles: Any) -> Percentiles | None:
 
 
 def _commonest_levels(feature: Feature) -> tuple[Floats, str]:
-    codes, counts = feature.distinct
-    if len(codes) <= _LEVELS_LEGIBLE:
-        return codes, ""
+    if len(feature.levels) <= _LEVELS_LEGIBLE:
+        return np.arange(len(feature.levels), dtype=np.float64), ""
+    codes, totals = feature.totals
     # Ties, as among identifiers, are drawn from all over and not from the start of the alphabet.
     lots = np.random.default_rng(0).random(len(codes))
-    kept = np.sort(np.argpartition(-counts - lots, _LEVELS_KEPT)[:_LEVELS_KEPT])
+    kept = np.sort(np.lexsort((lots, totals))[-_LEVELS_KEPT:])
     if feature.levels[-1] is None:
         kept = np.union1d(kept, [len(codes) - 1])  # "missing" is shown however rare it is
     return codes[kept], f"the {_LEVELS_KEPT} most frequent of {len(codes):,} levels"

@@ -10,7 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from dice_widget.data.memory import Remembering
 from dice_widget.data.tables.base import NO_ROWS, Ints, Swap, Table, numbers_vary
+
+_HEAD = 256
+#: A sparse matrix with more entries is not held a second time by column, and is read in blocks.
+_MANY_ENTRIES = 2_000_000
 
 
 def _default_labels(count: int) -> tuple[str, ...]:
@@ -48,7 +53,7 @@ class ArrayTable(Table):
         cells = self._cells(self.array, position)
         if cells.ndim > 1 or cells.dtype.kind in "OSTU":
             return pd.Series(cells.tolist(), dtype=object)
-        return pd.Series(cells.astype(cells.dtype.newbyteorder("=")), copy=False)
+        return pd.Series(cells.astype(cells.dtype.newbyteorder("="), copy=False), copy=False)
 
     def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
         array = self.array[:1].repeat(len(values) + len(copied), axis=0)
@@ -60,7 +65,11 @@ class ArrayTable(Table):
     def constant_columns(self) -> set[int]:
         if self.array.dtype.kind not in "biuf":
             return super().constant_columns()
-        return set(np.flatnonzero(~numbers_vary(self.array)).tolist())
+        # The first rows settle most columns without a pass over the whole table.
+        unsettled = np.flatnonzero(~numbers_vary(self.array[:_HEAD]))
+        if self.n_rows <= _HEAD:
+            return set(unsettled.tolist())
+        return {int(at) for at in unsettled if not numbers_vary(self.array[:, at])}
 
 
 class RecordTable(ArrayTable):
@@ -83,7 +92,7 @@ class ListTable(ArrayTable):
         return self._gather(rows, swaps).tolist()
 
 
-class SparseTable(Table):
+class SparseTable(Table, Remembering):
     def __init__(self, matrix: Any, container: type, labels: tuple[Any, ...] = ()) -> None:
         self.matrix = sparse.csr_array(matrix)
         self.container = container
@@ -113,7 +122,8 @@ class SparseTable(Table):
         return SparseTable(self._gather(rows, swaps), self.container, self.labels)
 
     def column(self, position: int) -> pd.Series:
-        return pd.Series(self._by_column[:, [position]].toarray().ravel())
+        matrix = self._by_column if self.matrix.nnz <= _MANY_ENTRIES else self.matrix
+        return pd.Series(matrix[:, [position]].toarray().ravel(), copy=False)
 
     def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
         own = self.matrix[copied][:, [position]].toarray().ravel()
@@ -123,11 +133,20 @@ class SparseTable(Table):
         return SparseTable(matrix, self.container, self.labels)
 
     def constant_columns(self) -> set[int]:
-        lowest, highest = self._by_column.min(axis=0), self._by_column.max(axis=0)
-        missing = self._by_column.copy()
-        missing.data = np.isnan(missing.data)
-        all_missing = missing.sum(axis=0) == self.n_rows
-        return set(np.flatnonzero((lowest.toarray() == highest.toarray()) | all_missing).tolist())
+        matrix, n_columns = self.matrix, len(self.labels)
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+        first = matrix[[0]].toarray().ravel()
+        stored, others = np.zeros((2, n_columns))
+        for start in range(0, matrix.nnz, _MANY_ENTRIES):
+            block = slice(start, start + _MANY_ENTRIES)
+            columns, cells = matrix.indices[block], matrix.data[block]
+            is_other = (cells != first[columns]) & ~(np.isnan(cells) & np.isnan(first)[columns])
+            stored += np.bincount(columns, minlength=n_columns)
+            others += np.bincount(columns[is_other], minlength=n_columns)
+        is_constant = (others == 0) & ((stored == self.n_rows) | (first == 0))
+        return set(np.flatnonzero(is_constant).tolist())
 
 
 def _with_columns(matrix: Any, columns: tuple[int, ...], cells: Any) -> Any:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import narwhals as nw
@@ -16,9 +18,76 @@ from dice_widget.data.tables.base import Table
 from dice_widget.data.tables.narwhals import FrameTable
 from dice_widget.data.tables.pandas import PandasTable
 
+#: While `one_copy` is open: each X by its id, and its copy.
+_copies: ContextVar[dict[int, tuple[Any, Table]] | None] = ContextVar("copies", default=None)
+
+
+@contextmanager
+def one_copy() -> Iterator[None]:
+    """Within this, all that are given the same X share one copy of it."""
+    token = _copies.set({})
+    try:
+        yield
+    finally:
+        _copies.reset(token)
+
 
 def copy_table(X: Any) -> Table:
-    table = _copy(X)
+    copies = _copies.get()
+    if copies is None:
+        return _checked(_copy(X))
+    if id(X) not in copies:
+        copies[id(X)] = X, _checked(_copy(X))
+    return copies[id(X)][1]
+
+
+def copy_column(values: Any, table: Table, what: str) -> tuple[Table, Hashable]:
+    """One value for each row of `table` as a table of one column, and their name if they have one.
+
+    `what` names the values in an error, in the plural.
+    """
+    if isinstance(values, Mapping | Set):
+        raise TypeError(
+            f"{what} must be in the order of X, which a {type(values).__name__} is not."
+        )
+    column = _one_column(values)
+    if len(column.labels) != 1:
+        raise ValueError(f"{what} must be one column, not {len(column.labels):,}.")
+    if column.n_rows != table.n_rows:
+        raise ValueError(f"{what} number {column.n_rows:,}, but X has {table.n_rows:,} rows.")
+    are_indexed = isinstance(values, pd.Series | pd.DataFrame) and isinstance(table, PandasTable)
+    if are_indexed and not column.index.equals(table.index):
+        # Labels 0, 1, 2 come with any new series, so they only count if X has them reordered.
+        is_new = column.index.equals(pd.RangeIndex(table.n_rows))
+        if not is_new or table.index.isin(column.index).all():
+            raise ValueError(
+                f"{what} have another index than X. Use .loc[X.index] to match them by label, "
+                "or .to_numpy() if they are in the order of X already."
+            )
+    name = column.labels[0] if column.named else None
+    return column, None if name == "" else name
+
+
+def _one_column(values: Any) -> Table:
+    if isinstance(values, np.ndarray):
+        cells = (
+            values.astype(object).filled(np.nan)
+            if isinstance(values, np.ma.MaskedArray)
+            else values
+        )
+        return _copy(cells.reshape(len(cells), -1) if cells.size else np.empty((0, 1)))
+    series = nw.from_native(values, series_only=True, pass_through=True)
+    if isinstance(series, nw.Series) and not series.implementation.is_pandas_like():
+        return _copy(series.to_frame().to_native())
+    if len(getattr(values, "shape", ())) == 2:
+        return _copy(values)
+    if hasattr(values, "to_pandas"):  # an Arrow array
+        values = values.to_pandas().array
+    name = getattr(values, "name", None)
+    return _copy(pd.Series(values).to_frame("" if name is None else name))
+
+
+def _checked(table: Table) -> Table:
     if table.n_rows == 0:
         raise ValueError("X has no rows.")
     if not table.labels:
@@ -35,7 +104,7 @@ def refuse_repeats(labels: Iterable[Hashable], source: str) -> None:
 
 def _copy(X: Any) -> Table:
     if isinstance(X, pd.DataFrame):
-        return PandasTable(X.copy().set_flags(allows_duplicate_labels=True))
+        return PandasTable.copy_of(X)
     if sparse.issparse(X):
         matrix = _two_dimensional(X).tocsr(copy=True)
         # A stack of rows has as many diagonals as rows, so that format would be dense.

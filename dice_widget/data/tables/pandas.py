@@ -11,6 +11,9 @@ import pandas as pd
 from dice_widget.data.labels import plain_label
 from dice_widget.data.tables.base import NO_ROWS, Ints, Swap, Table
 
+#: pandas holds a frame twice over while it copies it, so a longer one goes column by column.
+_LONG = 50_000
+
 
 class PandasTable(Table):
     """Each row that is built keeps its label, so the index of a stack of rows has repeats."""
@@ -21,6 +24,15 @@ class PandasTable(Table):
         self.frame = frame
         self.n_rows = len(frame)
         self.labels = labels or tuple(map(plain_label, frame.columns))
+
+    @classmethod
+    def copy_of(cls, X: pd.DataFrame) -> PandasTable:
+        frame = X.copy(deep=len(X) <= _LONG)
+        frame.flags.allows_duplicate_labels = True
+        if len(X) > _LONG:
+            for position, dtype in enumerate(X.dtypes):
+                _replace(frame, position, X.iloc[:, position].array.copy(), dtype)
+        return cls(frame)
 
     @property
     def bytes_per_row(self) -> int:
@@ -47,7 +59,11 @@ class PandasTable(Table):
         return frame.copy() if len(rows) == self.n_rows else frame
 
     def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Table:
-        return PandasTable(self._gather(rows, swaps), self.labels)
+        frame = self._gather(rows, swaps)
+        # A copy joins the columns into blocks again, from which rows are quicker to take.
+        return PandasTable(
+            frame.copy() if len(frame) <= _LONG < self.n_rows else frame, self.labels
+        )
 
     def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
         own = self._series(position)

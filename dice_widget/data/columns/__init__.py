@@ -1,0 +1,1 @@
+"""What kind of feature a column, or a group of columns, is."""
