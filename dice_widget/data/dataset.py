@@ -25,6 +25,7 @@ from dice_widget.data.tables.convert import refuse_repeats
 
 #: Whether two tables hold the same rows is told from about this many of their columns.
 _COLUMNS_COMPARED = 100
+_ROWS_AT_ONCE = 1 << 18
 
 
 class Dataset(Remembering):
@@ -101,9 +102,16 @@ class Dataset(Remembering):
     def feature(self, key: Any) -> Feature:
         return self._feature(self.columns[self.resolve(key)])
 
+    @remembered
     def counts(self, grid: Grid) -> Floats:
         """(G,) The rows of all X, or their weight, nearest to each point of the grid."""
-        return grid.counts
+        values, counts = grid.feature.values, np.zeros(len(grid) + 1)
+        for start in range(0, len(values), _ROWS_AT_ONCE):
+            block = slice(start, start + _ROWS_AT_ONCE)
+            weights = None if self.full_weights is None else self.full_weights[block]
+            counts += np.bincount(grid.nearest_to(values[block]) + 1, weights, len(counts))
+        counts.flags.writeable = False
+        return counts[1:]
 
     def has_rows_of(self, other: Dataset) -> bool:
         """Whether a position means the same row in both. Some columns may have been edited."""

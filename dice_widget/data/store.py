@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +14,8 @@ from dice_widget.data.tables.base import Floats, Ints, Table
 
 #: What is kept of all columns together. Anything more is read again when it is needed.
 KEPT_BYTES = 64 << 20
+#: The many distinct values of one long column must not take the room of all the others.
+_DISTINCT_BYTES = 1 << 20
 
 Arrays = TypeVar("Arrays", bound=tuple[np.ndarray, ...])
 
@@ -57,9 +59,11 @@ class Store(Remembering):
     def kept(self, key: Hashable, read: Callable[[], Arrays], most_bytes: int) -> Arrays:
         """The first results stay. To drop old ones would make every pass over a wide table miss."""
         kept = self._kept
-        arrays = kept.get(key) or read()
+        if key in kept:
+            return kept[key]
+        arrays = read()
         size = sum(array.nbytes for array in arrays)
-        if key not in kept and size <= min(most_bytes, KEPT_BYTES - kept.nbytes):
+        if size <= min(most_bytes, KEPT_BYTES - kept.nbytes):
             kept[key], kept.nbytes = arrays, kept.nbytes + size
         return arrays
 
@@ -91,11 +95,12 @@ class Reader:
         return self._near() if store.near is store.full else self._read(store.full)
 
     def distinct(self) -> tuple[Floats, Ints]:
-        # The many values of one long column must not take the room of all the others.
-        return self.store.kept((self, "distinct"), lambda: _distinct(self.store, self), 1 << 20)
+        read = partial(_distinct, self.store, self.columns, self.decode)
+        return self.store.kept(("distinct", self.decode, self.columns), read, _DISTINCT_BYTES)
 
     def _near(self) -> Floats:
-        return self.store.kept(self, lambda: (self._read(self.store.near),), KEPT_BYTES)[0]
+        store, key = self.store, ("near", self.decode, self.columns)
+        return store.kept(key, lambda: (self._read(store.near),), KEPT_BYTES)[0]
 
     def _read(self, table: Table) -> Floats:
         values = np.ascontiguousarray(self.decode(*map(table.column, self.columns))).view()
@@ -104,8 +109,10 @@ class Reader:
 
 
 @remembered_latest
-def _distinct(store: Store, reader: Reader) -> tuple[Floats, Ints]:
-    values = np.sort(reader.everywhere())
+def _distinct(
+    store: Store, columns: tuple[int, ...], decode: Callable[..., Floats]
+) -> tuple[Floats, Ints]:
+    values = np.sort(Reader(store, columns, decode).everywhere())
     values = values[np.searchsorted(values, -np.inf, "right") : np.searchsorted(values, np.inf)]
     is_first = np.ones(len(values), dtype=bool)
     np.not_equal(values[1:], values[:-1], out=is_first[1:])

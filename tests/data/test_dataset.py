@@ -124,8 +124,8 @@ def test_a_group_may_have_a_dropped_level_and_blanks():
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"groups": {"g": ["a", "n"]}}, "not one-hot: 'n' holds more than 0 and 1"),
-        ({"groups": {"g": ["a", "b"]}}, "not one-hot: some rows set two"),
+        ({"groups": {"g": ["b", "n"]}}, "not one-hot: 'n' holds more than 0 and 1"),
+        ({"groups": {"g": ["b", "a"]}}, "not one-hot: some rows set two"),
         ({"groups": {"g": ["a"], "h": ["a"]}}, "'a' twice"),
         ({"groups": {"n": ["a"]}}, "name of another column"),
         ({"groups": {"g": []}}, "no columns"),

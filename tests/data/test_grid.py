@@ -266,7 +266,7 @@ def test_discrete_means_no_values_between_the_points(column, options, expected):
     [
         (["", " ", "missing", None], {}, ["(blank)", "' '", "'missing'", "missing"]),
         (np.float32([0.1, 2]), {"categorical": "x"}, ["0.1", "2"]),
-        ([1_000_000.25, 1_000_000.5], {}, ["1000000.2", "1000000.5"]),
+        ([1_000_000.25, 1_000_000.5], {}, ["1,000,000.2", "1,000,000.5"]),
         (pd.to_timedelta(["1D", "2D"]), {}, ["1 day", "2 days"]),
     ],
 )

@@ -14,7 +14,7 @@ from dice_widget.data.tables.base import Floats
 def own_slopes(subject: Subject, curves: Curves, window: Window) -> Floats:
     slopes = _on_grid(curves, window)
     feature = curves.grid.feature
-    beyond = np.isnan(slopes) & np.isfinite(feature.values[curves.rows])
+    beyond = np.isnan(slopes) & np.isfinite(feature.at(curves.rows))
     if beyond.any() and not feature.is_category:
         # The grid stops short of these rows, so read them off one that does not.
         grid = make_grid(subject.dataset.full, feature, None, max(len(curves.grid), 100), (0, 1))

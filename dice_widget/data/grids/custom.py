@@ -21,7 +21,7 @@ MAX_POINTS = 10_000
 def points_at(table: Table, feature: Feature, settings: Floats) -> Table:
     """A row per setting, then one for "missing" if the feature ever is.
 
-    Unless the feature is one column with a `dtype`, the settings must be levels, or values that occur.
+    The settings must be levels or values that occur, unless it is one column with a `dtype`.
     """
     if feature.dtype is not None and not feature.derived:
         cells = settings.astype(feature.dtype)

@@ -22,7 +22,6 @@ from dice_widget.data.tables.base import Floats, Ints, Sweep, Table
 _LEVELS_LEGIBLE = 60
 _LEVELS_KEPT = 30
 _FEW_VALUES = 12
-_ROWS_AT_ONCE = 1 << 18
 
 #: Some grid points, ascending.
 Stretch = tuple[int, ...]
