@@ -54,7 +54,7 @@ def test_a_given_grid_lies_between_the_rows(convert):
 
 def test_levels_and_dates_may_lead():
     days = pd.Series(pd.date_range("2024", periods=60))
-    X = pd.DataFrame({"day": days, "weekday": days.dt.day_name(), "number": days.dt.dayofweek})
+    X = pd.DataFrame({"day": days, "weekday": days.dt.day_name(), "number": days.dt.day_of_week})
     by_name = DiceExplainer(lambda X: X["number"], X, groups={"g": ["weekday", "number"]})
     assert by_name.effect("g", grid=["Monday", "Friday"]).pdp == pytest.approx([0, 4])
     by_day = DiceExplainer(lambda X: X["number"], X, groups={"g": ["day", "number"]})

@@ -85,7 +85,7 @@ def test_a_given_grid_of_dates_is_written_like_the_column(convert):
 def test_a_category_of_dates_takes_no_others():
     column = DAYS.dt.strftime("%Y-%m-%d").astype("category")
     assert effect_of(column).curves.grid.feature.kind == "date"
-    with pytest.raises(ValueError, match="not among the categories of 'x'"):
+    with pytest.raises(ValueError, match="its categories are the dates that occur"):
         effect_of(column, grid=["2023-12-25", "2023-12-26"])
 
 

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from dice_widget.data.feature import Feature
 from dice_widget.data.grids.default import nearest_index
@@ -110,10 +111,6 @@ def _new_points(table: Table, feature: Feature, values: list[Any]) -> tuple[Floa
     except Exception as error:  # each table library has its own
         raise ValueError(f"grid holds values that {feature.name!r} cannot: {error}") from error
     kept = [feature.position(cell) for cell in points.column(position).iloc[: len(cells)]]
-    if np.isnan(kept).any():
-        raise ValueError(
-            f"grid holds values that are not among the categories of {feature.name!r}."
-        )
     settings, first = np.unique(kept, return_index=True)
     return settings, points.take(np.append(first, np.arange(len(cells), points.n_rows)))
 
@@ -123,6 +120,8 @@ def _cells_for(table: Table, feature: Feature, values: list[Any]) -> Any:
     if feature.date_format:
         # A date that occurs keeps its very text, which may be all that the model knows.
         rows = feature.rows_holding(np.array([feature.position(value) for value in values]))
+        if rows.max() == table.n_rows and isinstance(column.dtype, pd.CategoricalDtype):
+            raise ValueError("its categories are the dates that occur.")
         return [
             column.iloc[row]
             if row < table.n_rows

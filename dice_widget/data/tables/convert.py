@@ -69,13 +69,10 @@ def copy_column(values: Any, table: Table, what: str) -> tuple[Table, Hashable]:
 
 
 def _one_column(values: Any) -> Table:
-    if isinstance(values, np.ndarray):
-        cells = (
-            values.astype(object).filled(np.nan)
-            if isinstance(values, np.ma.MaskedArray)
-            else values
-        )
-        return _copy(cells.reshape(len(cells), -1) if cells.size else np.empty((0, 1)))
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()
+    if isinstance(values, np.ndarray) and values.ndim == 1:
+        return _copy(values[:, None])
     series = nw.from_native(values, series_only=True, pass_through=True)
     if isinstance(series, nw.Series) and not series.implementation.is_pandas_like():
         return _copy(series.to_frame().to_native())
