@@ -140,6 +140,7 @@ def test_a_region_has_its_share_its_own_pdp_and_what_it_removes():
     X, weights = uniform(3000), np.random.default_rng(1).exponential(size=3000)
     explainer = DiceExplainer(truths.scaled, X, sample_weight=weights, max_rows=500)
     whole, regions = explainer.effect("x1"), explainer.regions("x1")
+    weights[whole.rows] = whole.curves.weights  # each stands for the rows that were not drawn
     left = 0
     for region in regions:
         assert_array_equal(region.rows, np.intersect1d(selected(X, region.rule), whole.rows))

@@ -73,7 +73,7 @@ class _Term:
     """A feature as straight lines between knots, or as levels. `roughness` is the penalty."""
 
     def __init__(self, feature: Feature, rows: Ints) -> None:
-        values = feature.values[rows]
+        values = feature.at(rows)
         read = _levels if feature.is_category else _lines
         left, into, self.roughness = read(values)
         self._left, self._into = left.astype(np.uint8), into.astype(np.float32)

@@ -90,7 +90,7 @@ class Samples:
             if target.classes
         ]
         for feature in readable_features(self._dataset):
-            values = feature.values[self.rows]
+            values = feature.at(self.rows)
             columns.append(values if feature.is_category or feature.is_coded else np.isnan(values))
         coded = (np.unique(own, return_inverse=True, return_counts=True)[1:] for own in columns)
         # To hold every level of an identifier or of free text, a half would need all the rows.

@@ -31,7 +31,7 @@ class Condition:
 
     def holds(self, rows: Ints) -> np.ndarray:
         """Whether each of these rows of X meets the condition."""
-        values = self.feature.values[rows]
+        values = self.feature.at(rows)
         if self.levels is not None:
             return self.levels[values.astype(np.intp)]
         values = np.minimum(values, np.finfo(float).max)

@@ -16,7 +16,7 @@ _EQUALITY_DIGITS = 6
 
 def rule_clauses(conditions: Iterable[Condition], rows: Ints) -> tuple[str, ...]:
     """One for each feature, to be joined by "and". `rows` of X meet the conditions."""
-    clauses = [_clause(each, each.feature.values[rows]) for each in merged(conditions)]
+    clauses = [_clause(each, each.feature.at(rows)) for each in merged(conditions)]
     return tuple(
         f"({words})" if has_alternatives and len(clauses) > 1 else words
         for words, has_alternatives in clauses

@@ -90,7 +90,7 @@ class Split:
 
 
 def best_split(feature: Feature, sample: Sample, limits: Limits) -> Split | None:
-    values = feature.values[sample.rows]
+    values = feature.at(sample.rows)
     scores = _level_scores(feature, sample) if feature.is_category else None
     if scores is not None:
         values = scores[values.astype(np.intp)]
@@ -141,7 +141,7 @@ def _gains(sample: Sample, order: Ints, cuts: Ints, n_present: int, limits: Limi
 
 def _level_scores(feature: Feature, sample: Sample) -> Floats:
     """Each level's mean target, along the direction in which the levels differ most."""
-    codes, size = feature.values[sample.rows].astype(np.intp), len(feature.levels)
+    codes, size = feature.at(sample.rows).astype(np.intp), len(feature.levels)
     known = np.flatnonzero(np.bincount(codes, minlength=size) >= _LEAST_LEVEL_ROWS)
     weights = np.bincount(codes, sample.weights, size)[known]
     pulls = np.column_stack([np.bincount(codes, pull, size)[known] for pull in sample.pulls.T])

@@ -16,7 +16,7 @@ _START_OF_YEAR = {
 
 def roundest(feature: Feature, below: float, above: float) -> float:
     """A threshold with `below < threshold <= above` that takes the fewest digits to write."""
-    finite = feature.distinct[0]
+    finite = feature.extent
     below = max(below, finite[0] - abs(finite[0]) - 1)
     above = min(above, finite[-1] + abs(finite[-1]) + 1)
     if feature.dtype is not None and feature.dtype.kind == "f":

@@ -59,7 +59,7 @@ def support_of(subject: Subject, curves: Curves) -> Floats:
     shares = np.bincount(of_row, curves.weights, len(groups.plausible))
     plausible = groups.plausible[:, np.searchsorted(groups.edges, settings)]
     support = shares @ plausible / shares.sum()
-    low, high = feature.distinct[0][[0, -1]]
+    low, high = feature.extent
     reach = 0 if feature.is_category else _REACH * (high - low)
     is_near = (settings >= low - reach) & (settings <= high + reach)
     return read_only(np.where(is_near, support.clip(0, 1), 0))
@@ -69,7 +69,7 @@ def support_of(subject: Subject, curves: Curves) -> Floats:
 def _groups(subject: Subject, name: Hashable) -> _Groups:
     dataset = subject.dataset
     feature = dataset.feature(name)
-    values, counted = feature.values[dataset.rows], dataset.weights > 0
+    values, counted = feature.at(dataset.rows), dataset.weights > 0
     edges = _edges(feature, values[counted], _BINS)
     bins = _bins(edges, values)
     members = shuffled(dataset.weights, _GROWING_ROWS, dataset.seed)

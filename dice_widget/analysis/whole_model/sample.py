@@ -72,7 +72,7 @@ def _covariates(subject: Subject, output: int) -> Floats:
     dataset = subject.dataset
     covariates = []
     for name in leading_features(subject, output)[:_CALIBRATED_FEATURES]:
-        values = dataset.feature(name).values[dataset.rows]
+        values = dataset.feature(name).at(dataset.rows)
         weights = normalised(dataset.weights * np.isfinite(values))
         values = np.where(weights > 0, values, 0)
         deviations = np.where(weights > 0, values - weights @ values, 0)

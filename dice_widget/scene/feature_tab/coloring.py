@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from dice_widget.analysis.core.curves import Curves, normalised
-from dice_widget.data.feature import Feature
+from dice_widget.data.feature import Feature, rounded
 from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.scene.drawing import palette
 from dice_widget.scene.drawing.palette import Ink
@@ -45,7 +45,7 @@ def coloring(feature: Feature | None, curves: Curves, selected: Ints | None) -> 
         color = palette.CLOUD if selected is None else palette.PINK
         result = Coloring(np.zeros(len(curves.rows), dtype=np.intp), (color, palette.GREY), [])
     else:
-        result = _by_feature(feature, feature.values[curves.rows])
+        result = _by_feature(feature, feature.at(curves.rows))
     if selected is None:
         selected = np.flatnonzero(curves.weights)
         if len(selected) < len(curves.rows):
@@ -96,7 +96,7 @@ def _quartile_bins(feature: Feature, values: Floats) -> tuple[Floats, list[str]]
     precision = float(np.diff([values.min(), *cuts]).min()) / 3
     if feature.kind == "number":
         # Cut where the legend says, and not a hidden digit away.
-        cuts = np.array([float(feature.text(cut, precision)) for cut in cuts])
+        cuts = np.array([rounded(cut, precision) for cut in cuts])
     texts = [feature.text(cut, precision) for cut in cuts]
     inner = [f"{low} to <{high}" for low, high in pairwise(texts)]
     return cuts, [f"<{texts[0]}", *inner, f"≥{texts[-1]}"]
