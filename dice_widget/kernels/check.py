@@ -1,71 +1,42 @@
-"""Compare a few cells of a fast answer with the model's own predict.
+"""Compare cells of each fast answer with the model's own predict.
 
-The cells include any NaN and infinity that the model would see, so that a model which refuses
-those is found out. Each kind of query is compared once.
+The cells cover the whole grid, so that they lie on both sides of every split on the feature that
+the curves pass, and each is from another row. They also include any NaN and infinity that the
+model would see, so that a model which refuses those is found out.
 """
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy import sparse
 
-from dice_widget.data.tables.base import Floats, Sweep, Table
-from dice_widget.kernels.predict import predict_cells
+from dice_widget.data.tables.base import Floats, Ints, Sweep, Table
+from dice_widget.data.tables.natives import concatenated
+from dice_widget.kernels.oddities import Witnesses
+from dice_widget.kernels.protocol import Query
 from dice_widget.models.forms.reading import Unreadable
 from dice_widget.models.model import Model, Scale
 
-_ORDINARY_CELLS_PER_SIDE = 6
+#: A fault in 2% of the cells escapes the fewest once in 2,000 times, and one in 1% once in 50.
+_FEWEST_CELLS, _MOST_CELLS = 384, 1_024
+_SHARE_OF_CELLS = 0.001
+_WITNESSES_PER_KIND, _CELLS_PER_WITNESS = 16, 4
 
-#: For "nan", "inf" and "-inf": the columns that hold it, and the first such row of each.
-Oddities = dict[str, tuple[np.ndarray, np.ndarray]]
-
-
-def oddities_in(matrix: Any, first_row: int = 0) -> Oddities:
-    is_sparse = sparse.issparse(matrix)
-    if np.isfinite(matrix.data if is_sparse else matrix).all():
-        return {}
-    cells = (
-        matrix.tocoo() if is_sparse else sparse.coo_array(np.where(np.isfinite(matrix), 0, matrix))
-    )
-    kinds = {
-        "nan": np.isnan(cells.data),
-        "inf": cells.data == np.inf,
-        "-inf": cells.data == -np.inf,
-    }
-    oddities = {}
-    for kind, found in kinds.items():
-        columns, first = np.unique(cells.col[found], return_index=True)
-        oddities[kind] = columns, first_row + cells.row[found][first]
-    return oddities
-
-
-def witnesses(found: Iterable[Oddities], is_seen: np.ndarray) -> dict[str, int]:
-    """A row for each kind of oddity in the columns that `is_seen` flags."""
-    return {
-        kind: int(rows[is_seen[columns]][0])
-        for oddities in found
-        for kind, (columns, rows) in oddities.items()
-        if is_seen[columns].any()
-    }
-
-
-@dataclass(frozen=True)
-class Query:
-    """One ICE matrix that is asked for."""
-
-    table: Table
-    sweep: Sweep
-    output: int
-    scale: Scale
+#: (2, cells): the row and the point of each.
+Cells = Ints
+_NO_CELLS: Cells = np.empty((2, 0), dtype=np.intp)
 
 
 class Checker:
-    def __init__(self, model: Model, tolerance: float) -> None:
+    """Checks every sweep of the own table, and of other tables the first of each kind."""
+
+    def __init__(self, model: Model, table: Table, tolerance: float) -> None:
         self._model = model
+        self._table = table
         self._tolerance = tolerance
         self._passed: set[Hashable] = set()
+        self._expected: WeakKeyDictionary[Sweep, tuple[Scale, np.ndarray]] = WeakKeyDictionary()
         self._is_misread = False
 
     def require_trusted(self) -> None:
@@ -73,35 +44,65 @@ class Checker:
         if self._is_misread:
             raise Unreadable("the model's own predict gave another answer")
 
+    def expect(self, sweeps: Sequence[Sweep], scale: Scale) -> None:
+        """Predict the cells of many coming sweeps of the own table in one call."""
+        self.require_trusted()
+        cells = [_spread_cells(self._table, sweep) for sweep in sweeps]
+        parts = [sweep.cells(self._table, *own) for sweep, own in zip(sweeps, cells, strict=True)]
+        predicted = self._model.predict(concatenated(parts), scale)
+        bounds = np.cumsum([own.shape[1] for own in cells])[:-1]
+        for sweep, expected in zip(sweeps, np.split(predicted, bounds), strict=True):
+            self._expected[sweep] = scale, expected
+
     def require_right(
-        self, ice: Floats, query: Query, odd_rows: dict[str, int], odd_points: dict[str, int]
+        self, ice: Floats, query: Query, odd_rows: Witnesses, odd_points: Witnesses
     ) -> None:
-        """Raise unless predict gives the same, for this query or one of its kind."""
-        table, sweep = query.table, query.sweep
-        kind = (
-            (type(table), table.labels),
-            (query.output, query.scale, bool(sweep.columns)),
-            frozenset([*odd_rows, *odd_points]),
-        )
-        if kind in self._passed:
-            return
-        rows, points = _sample(table.n_rows, odd_rows), _sample(sweep.points.n_rows, odd_points)
-        expected = predict_cells(
-            self._model, table.take(rows), sweep.thinned(points), query.output, query.scale
-        )
+        """Raise unless predict gives the same."""
+        table, sweep, is_own = query.table, query.sweep, query.table is self._table
+        kind = type(table), query.output, query.scale
+        feature, oddity = (kind, frozenset(sweep.columns)), (kind, *sorted(odd_rows | odd_points))
+        cells = _NO_CELLS
+        if is_own or feature not in self._passed:
+            cells = _spread_cells(table, sweep)
+            scale, expected = self._expected.get(sweep, (None, None))
+            if is_own and expected is not None and scale == query.scale:
+                self._compare(ice[tuple(cells)], expected[:, query.output])
+                cells = _NO_CELLS
+        if oddity not in self._passed:
+            n_rows, n_points = ice.shape
+            odd = _odd_cells(odd_rows, n_points), _odd_cells(odd_points, n_rows)[::-1]
+            cells = np.hstack([cells, *odd])
+        if cells.size:
+            predicted = self._model.predict(sweep.cells(table, *cells), query.scale)
+            self._compare(ice[tuple(cells)], predicted[:, query.output])
+        self._passed |= {feature, oddity}
+
+    def _compare(self, actual: Floats, expected: Any) -> None:
         if not np.isfinite(expected).all():
             raise Unreadable("the model's own predict gives no number to compare with")
-        self._is_misread |= not self._agree(ice[np.ix_(rows, points)], expected)
-        self.require_trusted()
-        self._passed.add(kind)
-
-    def _agree(self, actual: Floats, expected: Floats) -> bool:
         size = np.abs(expected).max()
-        if self._model.scoring.quantity == "probability":
+        if self._model.is_probability:
             size = max(size, 1)  # a small probability is often worked out as 1 minus a large one
-        return bool(np.abs(actual - expected).max() <= self._tolerance * size)
+        self._is_misread |= not np.abs(actual - expected).max() <= self._tolerance * size
+        self.require_trusted()
 
 
-def _sample(count: int, odd: dict[str, int]) -> np.ndarray:
-    spread = np.linspace(0, count - 1, _ORDINARY_CELLS_PER_SIDE).tolist()
-    return np.unique(np.array([*spread, *odd.values()], dtype=np.intp))
+def _spread_cells(table: Table, sweep: Sweep) -> Cells:
+    """Each point, and each row, about equally often. Each feature gets a draw of its own."""
+    n_rows, n_points = table.n_rows, sweep.points.n_rows
+    count = int(min(max(_SHARE_OF_CELLS * n_rows * n_points, _FEWEST_CELLS), _MOST_CELLS))
+    if n_rows * n_points <= count:
+        return np.indices((n_rows, n_points)).reshape(2, -1)
+    rng = np.random.default_rng([n_points, *sweep.columns])
+    rows, points = (
+        np.resize(rng.choice(size, min(size, count), replace=False), count)
+        for size in (n_rows, n_points)
+    )
+    return np.array([np.sort(rows), rng.permutation(points)])
+
+
+def _odd_cells(witnesses: Witnesses, n_partners: int) -> Cells:
+    """Witnesses of each kind, as rows, with a few points each."""
+    chosen = [row for rows in witnesses.values() for row in rows[:_WITNESSES_PER_KIND]]
+    partners = np.linspace(0, n_partners - 1, _CELLS_PER_WITNESS)
+    return np.array(np.meshgrid(chosen, partners), dtype=np.intp).reshape(2, -1)

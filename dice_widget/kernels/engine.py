@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Sequence
 from threading import Lock
 from typing import Any
 
 import numpy as np
 
 from dice_widget.data.tables.base import Floats, Sweep, Table
-from dice_widget.kernels.check import Query
 from dice_widget.kernels.fast_path import FastPath, TreeModel
 from dice_widget.kernels.parallel import Workers
 from dice_widget.kernels.predict import predict_ice
 from dice_widget.kernels.progress import step
-from dice_widget.models.libraries.sklearn.linear_models import TYPES as LINEAR_TYPES
+from dice_widget.kernels.protocol import Query
+from dice_widget.models.libraries.sklearn.readers import WITHOUT_TREES
 from dice_widget.models.model import Model, Scale
 from dice_widget.models.pipelines import last_estimator
 
@@ -40,7 +41,7 @@ class Engine:
         return Engine, (self.model, self.table, self.workers.n_jobs)
 
     def ice(self, table: Table, sweep: Sweep, output: int, scale: Scale) -> tuple[Floats, str]:
-        """The (rows, points) matrix, and the kernel that ran: "trees", "linear" or "predict"."""
+        """The (rows, points) matrix, and the name of the kernel that ran."""
         answer = self._fast_ice(Query(table, sweep, output, scale))
         if answer is None:
             answer = predict_ice(self.model, table, sweep, output, scale, self.workers), "predict"
@@ -52,6 +53,15 @@ class Engine:
         unchanged = Sweep(self.table.take(np.arange(1)), ())
         with step(0, 1):  # a single point is no preview of any curve
             return self.ice(self.table, unchanged, output, scale)[0][:, 0]
+
+    def expect(self, sweeps: Sequence[Sweep], scale: Scale) -> None:
+        """Announce sweeps of the own table, so that one predict call can check them all."""
+        if not sweeps or (fast_path := self._read()) is None:
+            return
+        try:
+            fast_path.checker.expect(sweeps, scale)
+        except Exception as reason:  # each is then checked by itself
+            _log.debug("The sweeps cannot be checked together: %s", reason, exc_info=True)
 
     def trees(self, output: int, scale: Scale) -> TreeModel | None:
         """The model as trees on the columns of X, checked against predict. None if it is not."""
@@ -67,7 +77,7 @@ class Engine:
         if self._is_too_small_for_trees(query) or (fast_path := self._read()) is None:
             return None
         try:
-            return fast_path.ice(query), fast_path.kernel.name
+            return fast_path.ice(query), fast_path.name
         except Exception as reason:  # if the fault is in X, predict says so in its own words
             _log.debug("Taking the predict path: %s", reason, exc_info=True)
             return None
@@ -76,8 +86,8 @@ class Engine:
         n_points = query.sweep.points.n_rows
         if not query.sweep.columns or n_points > 2:
             return False
-        is_linear = type(last_estimator(self.model.estimator)).__name__ in LINEAR_TYPES
-        return not is_linear and n_points * query.table.n_rows <= _TWO_POINT_CELLS
+        is_quick = type(last_estimator(self.model.estimator)).__name__ in WITHOUT_TREES
+        return not is_quick and n_points * query.table.n_rows <= _TWO_POINT_CELLS
 
     def _read(self) -> FastPath | None:
         with self._lock:

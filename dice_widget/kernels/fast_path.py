@@ -1,37 +1,34 @@
-"""From a table to ICE through a fast kernel: transform, encode, sum the scores, link, check."""
+"""From a table to ICE through the fast kernels, a block of rows at a time, and then checked."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
+from itertools import count
 from math import ceil
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from dice_widget.data.tables.base import Floats, Sweep, Table
-from dice_widget.data.tables.pandas import renumbered
-from dice_widget.kernels.check import Checker, Oddities, Query, oddities_in, witnesses
-from dice_widget.kernels.linear import LinearKernel
-from dice_widget.kernels.progress import report
-from dice_widget.kernels.protocol import Kernel, Plan
-from dice_widget.kernels.trees.tree_kernel import TreeKernel
+from dice_widget.data.tables.base import Floats, Ints, Swap, Sweep, Table
+from dice_widget.kernels.check import Checker
+from dice_widget.kernels.composite import Composite
+from dice_widget.kernels.member import Member, Run
+from dice_widget.kernels.oddities import Witnesses
+from dice_widget.kernels.progress import Preview, report, span, step, wants_previews
+from dice_widget.kernels.protocol import Query
 from dice_widget.models import links
-from dice_widget.models.forms.reading import LinearReading, TreeReading, Unreadable
+from dice_widget.models.forms.reading import TreeReading, Unreadable, WrapperReading
 from dice_widget.models.libraries import read
-from dice_widget.models.libraries.sklearn.transformers import column_sources
 from dice_widget.models.model import Model, Scale
-from dice_widget.models.pipelines import steps_of, transformed
+from dice_widget.models.pipelines import pipeline_steps
 
 KEPT_BYTES = 96 << 20
 BLOCK_BYTES = 64 << 20
-
-
-@dataclass(frozen=True)
-class _Block:
-    where: slice
-    rows: Any  # as the kernel prepared them
-    oddities: Oddities
+#: Work that would take longer than the first starts with a sample that takes about the second.
+SLOW_NS, _PREVIEW_NS = 2.5e8, 2e7
+_FEWEST_PREVIEW_ROWS = 200
+_SCRAMBLED_ROWS = 384
 
 
 @dataclass(frozen=True)
@@ -69,115 +66,144 @@ class FastPath:
     """Raises, when made or when asked, wherever the model's predict must answer."""
 
     def __init__(self, model: Model, table: Table) -> None:
+        if model.is_noisy or model.needs_whole_table or model.keeps_labels:
+            raise Unreadable("a row's prediction depends on more than its cells")
         self._model = model
         self._table = table
-        *steps, final = steps_of(model.estimator)
-        self._transform = partial(transformed, steps)
-        self._sources = column_sources(steps, table)
-        self._reading = read(final)
-        self.kernel: Kernel = (
-            LinearKernel(self._reading)
-            if isinstance(self._reading, LinearReading)
-            else TreeKernel(self._reading)
-        )
-        self._checker = Checker(model, self._reading.tolerance)
-        self._kept: dict[tuple[int, int], _Block] = {}  # of the own table, by their bounds
-        # Two classes share one score, which speaks for the second.
-        self._is_binary = self.kernel.n_scores == 1 and len(model.outputs) == 2
-        if not self._is_binary and self.kernel.n_scores != len(model.outputs):
-            raise Unreadable("the scores are not the model's outputs")
+        *steps, final = pipeline_steps(model.estimator)
+        reading = read(final)
+        self._composite = None
+        if isinstance(reading, WrapperReading):
+            self._composite = Composite(model, table, steps, reading)
+            self._members, tolerance = self._composite.members, self._composite.tolerance
+        else:
+            self._members, tolerance = [Member(model, table, steps, reading)], reading.tolerance
+            made = reading.n_outputs or self._members[0].kernel.n_scores
+            if made != len(model.outputs) and (made, len(model.outputs)) != (1, 2):
+                raise Unreadable("the scores are not the model's outputs")
+        for member in self._members:
+            member.kept_bytes = KEPT_BYTES // len(self._members)
+        self.name = "+".join(sorted({member.kernel.name for member in self._members}))
+        self.checker = Checker(model, table, tolerance)
 
     def ice(self, query: Query) -> Floats:
-        self._checker.require_trusted()
+        self.checker.require_trusted()
         if query.table.labels != self._table.labels:
             raise Unreadable("a table with other columns")
         self._require_worthwhile(query, row_ns=0)
-        points = self._encode(query.sweep.points.native())
-        is_varied = np.isin(self._sources, query.sweep.columns)
-        varied, kept = np.flatnonzero(is_varied), query.table is self._table
-        plan = cache(lambda score: self.kernel.plan(score, points, varied, kept=kept))
-        self._require_worthwhile(query, plan(0 if self._is_binary else query.output).row_ns)
-
-        ice, oddities = self._run(plan, query, self._block_rows(query.table, points))
-        odd_points = witnesses([oddities_in(points)], is_varied)
-        self._checker.require_right(ice, query, witnesses(oddities, ~is_varied), odd_points)
+        odd_rows: Witnesses = {}
+        odd_points: Witnesses = {}
+        runs = [Run(member, query, odd_rows, odd_points) for member in self._members]
+        asked = zip(runs, self._asked_scores(query), strict=True)
+        row_ns = sum(run.row_ns(scores[0]) * len(scores) for run, scores in asked)
+        self._require_worthwhile(query, row_ns)
+        ice = self._run(query, runs, row_ns)
+        self.checker.require_right(ice, query, odd_rows, odd_points)
         return ice
 
     def trees(self, output: int, scale: Scale) -> TreeModel:
-        if not isinstance(self._reading, TreeReading):
-            raise Unreadable("the model has no trees")
-        rows = self._table.take(np.arange(min(self._table.n_rows, 256)))
+        member = self._members[0]
+        if self._composite or member.sources is None or type(member.reading) is not TreeReading:
+            raise Unreadable("the model is not trees on the columns of X")
+        rows = _scrambled(self._table)
         self.ice(Query(rows, Sweep(rows.take(np.arange(1)), ()), output, scale))
-        link = self._link(scale)
-        if self._is_binary:
-            link, output = link if output == 1 else links.Scaled(link, -1.0), 0
+        link, score = member.link(output, len(self._model.outputs), is_raw=self._is_raw(scale))
         return TreeModel(
-            self._reading, self._sources, lambda table: self._encode(table.native()), output, link
+            member.reading, member.sources, lambda table: member.encode(table.native()), score, link
         )
 
-    def _run(
-        self, plan: Callable[[int], Plan], query: Query, block_rows: int
-    ) -> tuple[Floats, list[Oddities]]:
+    def _run(self, query: Query, runs: Sequence[Run], row_ns: float) -> Floats:
         n_rows = query.table.n_rows
-        by_point, oddities = np.empty((query.sweep.points.n_rows, n_rows)), []
-        for block in self._blocks(query.table, block_rows):
-            if block_rows >= n_rows:
-                by_point = self._output(plan, block, query)  # saves a copy
-            else:
-                by_point[:, block.where] = self._output(plan, block, query)
-            oddities.append(block.oddities)
-            report(block.where.stop / n_rows)
-        return by_point.T, oddities
+        finish = self._composite.finisher(query) if self._composite else partial(self._link, query)
+        n_scores = sum(map(len, self._asked_scores(query)))
+
+        def curves(rows: Ints) -> Floats:
+            turns = count()
+
+            def in_turn(score: links.Score, index: int) -> Floats:
+                with step(min(next(turns), n_scores - 1), n_scores):
+                    return score(index)
+
+            with span(0, 0):  # the bar rests, but a cancel gets through
+                scores = [partial(in_turn, run.scores(rows)) for run in runs]
+            return finish(scores, rows)
+
+        preview = None
+        if wants_previews() and n_rows * row_ns > SLOW_NS:
+            preview = self._preview(query, curves, int(_PREVIEW_NS / row_ns))
+        blocks = np.array_split(np.arange(n_rows), ceil(n_rows / self._block_rows(query, runs)))
+        by_point = np.empty((query.sweep.points.n_rows, n_rows))
+        for rows in blocks:
+            start, stop = rows[0], rows[-1] + 1
+            with span(start / n_rows, stop / n_rows, preview=preview):
+                if len(blocks) == 1:
+                    by_point = curves(rows)  # saves a copy
+                else:
+                    by_point[:, start:stop] = curves(rows)
+        report(1.0)
+        return by_point.T
+
+    def _preview(self, query: Query, curves: Callable[[Ints], Floats], size: int) -> Preview | None:
+        size, n_rows = max(size, _FEWEST_PREVIEW_ROWS), query.table.n_rows
+        if 4 * size > n_rows:
+            return None
+        rows = np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
+        with span(0, 0):
+            ice = curves(rows).T
+        sample = Query(query.table.take(rows), query.sweep, query.output, query.scale)
+        self.checker.require_right(ice, sample, {}, {})
+        return lambda: (rows, ice.copy())
+
+    def _link(self, query: Query, scores: Sequence[links.Score], rows: Any = None) -> Floats:
+        n_outputs, is_raw = len(self._model.outputs), self._is_raw(query.scale)
+        return self._members[0].output(scores[0], query.output, n_outputs, is_raw=is_raw)
+
+    def _is_raw(self, scale: Scale) -> bool:
+        return self._model.is_raw_score or (scale == "link" and self._model.has_raw_score)
+
+    def _asked_scores(self, query: Query) -> list[Sequence[int]]:
+        """By member, the scores that the query needs. Some links ask for every one."""
+        if self._composite:
+            return [range(member.kernel.n_scores) for member in self._members]
+        asked: list[int] = []
+
+        def noted(index: int) -> Floats:
+            asked.append(index)
+            return np.zeros((1, 1))
+
+        self._link(query, [noted])
+        return [asked]
 
     def _require_worthwhile(self, query: Query, row_ns: float) -> None:
-        if not query.sweep.columns and query.table is not self._table:
-            return
-        if self._link(query.scale) in (links.softmax, links.normalised_logistic):
-            row_ns *= self.kernel.n_scores
-        if not self.kernel.is_worthwhile(query.table.n_rows, query.sweep.points.n_rows, row_ns):
+        n_rows, n_points = query.table.n_rows, query.sweep.points.n_rows
+        is_plain = not self._composite and self._members[0].sources is not None
+        if not is_plain:  # the steps and the wrappers cost as much as in predict
+            is_worthwhile = n_points > 2
+        elif query.sweep.columns or query.table is self._table:
+            is_worthwhile = self._members[0].kernel.is_worthwhile(n_rows, n_points, row_ns)
+        else:
+            is_worthwhile = True  # the trees are being checked
+        if not is_worthwhile:
             raise Unreadable("predict is quicker for so few cells")
 
-    def _link(self, scale: Scale) -> links.Link:
-        shows_score = self._model.scoring.quantity in ("decision score", "raw score")
-        is_raw = shows_score or (scale == "link" and self._model.has_raw_score)
-        return links.identity if is_raw else self._reading.link
+    def _block_rows(self, query: Query, runs: Sequence[Run]) -> int:
+        """As many as the kernels like and as fit in memory, before and after encoding."""
+        dense = (run.points for run in runs if run.points is not None)
+        widths = [8 * points.shape[1] for points in dense if not sparse.issparse(points)]
+        row_bytes = max(query.table.bytes_per_row, sum(widths))
+        if self._composite or not isinstance(self._members[0].reading, TreeReading):
+            n_scores = sum(member.kernel.n_scores + 2 for member in self._members)
+            # A power of two, so that grids of about one size find the same blocks kept.
+            held = 1 << (8 * n_scores * query.sweep.points.n_rows).bit_length()
+            row_bytes = max(row_bytes, held // 2)
+        liked = min(member.kernel.block_rows for member in self._members)
+        return max(1, min(liked, BLOCK_BYTES // row_bytes))
 
-    def _output(self, plan: Callable[[int], Plan], block: _Block, query: Query) -> Floats:
-        """(points, rows) of the block."""
 
-        def score(index: int) -> Floats:
-            report(block.where.start / query.table.n_rows)
-            return plan(index).run(block.rows)
-
-        link = self._link(query.scale)
-        if not self._is_binary:
-            return link(score, query.output, self.kernel.n_scores)
-        # Negating the score gives the first class, as a score or through the logistic function.
-        return (link if query.output == 1 else links.Scaled(link, -1.0))(score, 0, 1)
-
-    def _block_rows(self, table: Table, points: Any) -> int:
-        """As many as the kernel likes and as fit in memory, before and after encoding."""
-        encoded_bytes = 0 if sparse.issparse(points) else 8 * points.shape[1]
-        fitting = max(1, BLOCK_BYTES // max(table.bytes_per_row, encoded_bytes))
-        n_blocks = ceil(table.n_rows / min(self.kernel.block_rows, fitting))
-        return ceil(table.n_rows / n_blocks)
-
-    def _blocks(self, table: Table, size: int) -> Iterator[_Block]:
-        is_own = table is self._table
-        for start in range(0, table.n_rows, size):
-            stop = min(start + size, table.n_rows)
-            if is_own and (start, stop) in self._kept:
-                yield self._kept[start, stop]
-                continue
-            matrix = self._encode(table.build(np.arange(start, stop)))
-            rows = self.kernel.prepare(matrix)
-            block = _Block(slice(start, stop), rows, oddities_in(matrix, start))
-            if is_own and (len(self._kept) + 1) * self.kernel.kept_bytes(matrix) <= KEPT_BYTES:
-                self._kept[start, stop] = block
-            yield block
-
-    def _encode(self, X: Any) -> Any:
-        matrix = self._reading.encode(self._model.conditions.call(self._transform, renumbered(X)))
-        if matrix.shape[1:] != self._sources.shape:
-            raise Unreadable("the steps made other columns than expected")
-        return matrix
+def _scrambled(table: Table) -> Table:
+    """Rows that take their columns from two rows of the table, as those of a sweep do."""
+    rng = np.random.default_rng(0)
+    rows, donors = rng.integers(table.n_rows, size=(2, _SCRAMBLED_ROWS))
+    donors[::2] = rows[::2]
+    columns = np.flatnonzero(rng.random(len(table.labels)) < 0.5)
+    return table.take(rows, [Swap(table, tuple(columns.tolist()), donors)])

@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from dice_widget.data.tables.base import Floats, Ints, Swap, Sweep, Table
+from dice_widget.data.tables.base import Floats, Ints, Sweep, Table
 from dice_widget.kernels.parallel import Workers
 from dice_widget.kernels.progress import report
 from dice_widget.models.model import Model, Scale
@@ -27,8 +27,7 @@ def predict_cells(model: Model, table: Table, sweep: Sweep, output: int, scale: 
     n_rows, n_points = table.n_rows, sweep.points.n_rows
     points = np.tile(np.arange(n_points), n_rows)
     # A row's cells come together, which lets the processor foresee the branches of a tree.
-    swaps = [Swap(sweep.points, sweep.columns, points)] if sweep.columns else []
-    stacked = table.build(np.arange(n_rows).repeat(n_points), swaps)
+    stacked = sweep.cells(table, np.arange(n_rows).repeat(n_points), points)
     return model.predict(stacked, scale)[:, output].reshape(n_rows, n_points)
 
 

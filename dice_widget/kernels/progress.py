@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from dice_widget.data.tables.base import Floats, Ints
@@ -29,6 +30,11 @@ def report(fraction: float, preview: Preview | None = None) -> None:
         watcher(fraction, preview)
 
 
+def wants_previews() -> bool:
+    """Whether a preview would reach a watcher, and so is worth some extra work."""
+    return not isinstance(_watcher.get(), _Span | None)
+
+
 @contextmanager
 def watching(watcher: Watcher) -> Iterator[None]:
     token = _watcher.set(watcher)
@@ -49,21 +55,30 @@ def step(index: int, count: int, label: str = "") -> AbstractContextManager[None
 
 
 @contextmanager
-def span(start: float, stop: float, label: str = "") -> Iterator[None]:
+def span(
+    start: float, stop: float, label: str = "", preview: Preview | None = None
+) -> Iterator[None]:
     """Report what happens inside as the stretch from `start` to `stop` of a longer job.
 
-    Previews stop here: they show some part's curves, which the outer watcher did not ask for.
+    Previews from inside stop here, as they show curves that the outer watcher did not ask for.
+    It gets `preview` in their place.
     """
-    outer = _watcher.get()
-
-    def scaled(fraction: float, preview: Preview | None) -> None:
-        if outer is not None:
-            outer(start + fraction * (stop - start), None)
-
     token = _label.set(label or _label.get())
     try:
-        with watching(scaled):
+        with watching(_Span(_watcher.get(), start, stop, preview)):
             report(0.0)
             yield
     finally:
         _label.reset(token)
+
+
+@dataclass(frozen=True)
+class _Span:
+    outer: Watcher | None
+    start: float
+    stop: float
+    preview: Preview | None
+
+    def __call__(self, fraction: float, preview: Preview | None) -> None:
+        if self.outer is not None:
+            self.outer(self.start + fraction * (self.stop - self.start), self.preview)

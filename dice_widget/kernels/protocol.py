@@ -6,6 +6,19 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from dice_widget.data.tables.base import Sweep, Table
+from dice_widget.models.model import Scale
+
+
+@dataclass(frozen=True)
+class Query:
+    """One ICE matrix that is asked for."""
+
+    table: Table
+    sweep: Sweep
+    output: int
+    scale: Scale
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -17,10 +30,13 @@ class Plan:
         From prepared rows to a new (points, rows) array.
     row_ns : float
         About how long that takes per row, in nanoseconds.
+    gives_all : bool
+        Whether `run` gives (scores, points, rows), as the scores share most of their work.
     """
 
     run: Callable[[Any], np.ndarray]
     row_ns: float = 0.0
+    gives_all: bool = False
 
 
 class Kernel(Protocol):

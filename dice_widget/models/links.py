@@ -73,6 +73,17 @@ class Scaled:
         return self.link(scaled, index, count)
 
 
+@dataclass(frozen=True)
+class Complement:
+    """One minus `link`: the probability of the first of two classes."""
+
+    link: Link
+
+    def __call__(self, score: Score, index: int, count: int) -> np.ndarray:
+        values = self.link(score, index, count)
+        return np.subtract(1, values, out=values)
+
+
 def link_of_loss(loss: Any) -> Link:
     """The link of one of scikit-learn's loss objects."""
     links: dict[str, Link] = {

@@ -57,6 +57,8 @@ class Model:
         The spacing of the floats that the model predicts in.
     needs_whole_table : bool
         Whether the model predicts X but raises on parts of it, so that it can take no batches.
+    keeps_labels : bool
+        Whether the model is given the index of X, because it reads it.
     is_noisy : bool
         Whether the model draws random numbers.
     """
@@ -83,7 +85,7 @@ class Model:
         failed_on_few = trial.n_rows > _PROBE_ROWS
         self.needs_whole_table = failed_on_few or bool(probe and probe.needs_variety)
         self.is_noisy = bool(probe and probe.is_noisy)
-        self._keeps_labels = failed_on_few or bool(probe and probe.needs_labels)
+        self.keeps_labels = failed_on_few or bool(probe and probe.needs_labels)
         if probe and probe.needs_other_rows:
             raise ModelError(
                 "The model's prediction for a row depends on the other rows that it is given, so "
@@ -130,7 +132,7 @@ class Model:
         "link" is the model's own raw score, for a model that has one.
         """
         raw = self.scoring.raw if scale == "link" else None
-        if not self._keeps_labels:
+        if not self.keeps_labels:
             X = renumbered(X)
         return self._by_output(self._matrix(raw or self.scoring.response, X), is_raw=bool(raw))
 
@@ -150,7 +152,11 @@ class Model:
     def with_stand_ins(self, stand_ins: Mapping[int, Any]) -> Model:
         """A copy in which parts of the estimator, given by their `id`, are other objects."""
         model = copy(self)
-        model.estimator, model.scoring = deepcopy((self.estimator, self.scoring), dict(stand_ins))
+        model.estimator = deepcopy(self.estimator, dict(stand_ins))
+        own = model_scoring(model.estimator)
+        model.scoring = replace(
+            self.scoring, response=own.response, raw=self.scoring.raw and own.raw
+        )
         return model
 
     def _by_output(self, matrix: np.ndarray, *, is_raw: bool) -> np.ndarray:

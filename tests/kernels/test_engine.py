@@ -79,13 +79,6 @@ def test_a_reader_that_fails_leaves_the_predict_path(monkeypatch):
     assert_matches_predict(FOREST, X, {0: GRID}, kernel="predict")
 
 
-def test_the_model_is_checked_once(monkeypatch):
-    engine = engine_for(FOREST, X)
-    ice_of(engine)
-    monkeypatch.delattr(type(engine.model), "predict")
-    assert [ice_of(engine, column)[1] for column in range(4)] == ["trees"] * 4
-
-
 REFUSALS = [(FOREST, np.inf), (FOREST, -1e39), (BOOSTER, np.nan), (RIDGE, np.nan), (RIDGE, -np.inf)]
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import preprocessing as pre
 from sklearn.base import clone
-from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -126,7 +126,6 @@ def test_wrappers_within_wrappers():
         make_pipeline(pre.FunctionTransformer(np.fliplr), Ridge()),
         make_pipeline(KNNImputer(), Ridge()),
         make_pipeline(Reversed(), Ridge()),
-        TransformedTargetRegressor(Ridge(), func=np.log, inverse_func=np.exp),
     ],
 )
 def test_what_may_mix_columns_takes_the_predict_path(model):

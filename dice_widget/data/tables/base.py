@@ -43,6 +43,10 @@ class Sweep:
         points = self.points.take(mine, [Swap(other.points, other.columns, theirs)])
         return Sweep(points, self.columns + other.columns)
 
+    def cells(self, table: Table, rows: Ints, points: Ints) -> Any:
+        """As from `table.build`: each of `rows` at its own one of `points`."""
+        return table.build(rows, [Swap(self.points, self.columns, points)] if self.columns else [])
+
     def thinned(self, points: Ints) -> Sweep:
         return Sweep(self.points.take(points), self.columns)
 

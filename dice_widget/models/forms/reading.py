@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from dice_widget.models.forms.ensemble import Ensemble
-from dice_widget.models.links import Link
+from dice_widget.models.links import Link, identity
 
 FLOAT64_TOLERANCE = 1e-9
 FLOAT32_TOLERANCE = 1e-5
@@ -21,9 +21,14 @@ class Unreadable(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """
+    """What every form has.
+
     Attributes
     ----------
+    link, raw_link : Link
+        From the scores to the estimator's predictions, and to its own raw scores.
+    n_outputs : int or None
+        How many outputs the links make, if not one for each score.
     encode : callable
         From the estimator's input to an array or CSR matrix of floats with the same columns.
     tolerance : float
@@ -31,6 +36,8 @@ class Reading:
     """
 
     link: Link
+    raw_link: Link = identity
+    n_outputs: int | None = None
     encode: Callable[[Any], Any]
     tolerance: float = FLOAT64_TOLERANCE
 
@@ -42,8 +49,51 @@ class LinearReading(Reading):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TreeReading(Reading):
+class RadialReading(Reading):
+    """Each score is an offset plus a weighted sum of exp(-|(x - centre) * scales|²)."""
+
+    centres: np.ndarray  # (centres, columns)
+    scales: np.ndarray | float  # by column
+    weights: np.ndarray  # (scores, centres)
+    offsets: np.ndarray
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkReading(Reading):
+    """Dense layers, with `activation` between them: a function in place, or None for ReLU."""
+
+    weights: Sequence[np.ndarray]  # (inputs, units) of each layer
+    biases: Sequence[np.ndarray]
+    activation: Callable[[np.ndarray], np.ndarray] | None
+
+
+@dataclass(frozen=True)
+class WrapperReading:
+    """An estimator that calls its members once each, and combines their answers row by row.
+
+    Attributes
+    ----------
+    members : sequence of (steps, estimator)
+        The steps are what the wrapper does to its input before that member sees it.
+    n_columns : int
+        How many columns it takes.
+    reads_table : bool
+        Whether it also looks at its input itself.
+    is_steep, has_jumps : bool
+        Whether a member's rounding could sway it: that of float32, or any at all.
     """
+
+    members: Sequence[tuple[Sequence[Any], Any]]
+    n_columns: int
+    reads_table: bool = False
+    is_steep: bool = False
+    has_jumps: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeReading(Reading):
+    """Each score is the sum of an ensemble's leaves.
+
     Attributes
     ----------
     absent : float
@@ -73,6 +123,11 @@ class TreeReading(Reading):
         if self.recode is not None:
             self.recode(values, columns)
         return values
+
+
+def tolerance_of(weights: np.ndarray) -> float:
+    """For an estimator that computes in the precision of its weights."""
+    return FLOAT32_TOLERANCE if weights.dtype == np.float32 else FLOAT64_TOLERANCE
 
 
 def exact_type(estimator: Any) -> tuple[str, str]:

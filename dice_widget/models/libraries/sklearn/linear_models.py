@@ -7,11 +7,10 @@ from scipy import sparse
 
 from dice_widget.models import links
 from dice_widget.models.forms.reading import (
-    FLOAT32_TOLERANCE,
-    FLOAT64_TOLERANCE,
     LinearReading,
     Unreadable,
     as_floats,
+    tolerance_of,
 )
 
 _REGRESSORS = """
@@ -35,7 +34,7 @@ def read(estimator: Any) -> LinearReading:
         offsets=np.broadcast_to(estimator.intercept_, len(weights)).astype(np.float64),
         link=_link(estimator, len(weights)),
         encode=as_floats,
-        tolerance=FLOAT32_TOLERANCE if weights.dtype == np.float32 else FLOAT64_TOLERANCE,
+        tolerance=tolerance_of(weights),
     )
 
 

@@ -3,11 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
-from dice_widget.models.libraries.sklearn import forests, histogram_boosting, linear_models
+from dice_widget.models.libraries.sklearn import (
+    forests,
+    histogram_boosting,
+    kernel_machines,
+    linear_models,
+    perceptrons,
+    wrappers,
+)
 
 READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(linear_models.TYPES, linear_models.read),
     **dict.fromkeys(forests.FOREST_TYPES, forests.read_forest),
     **dict.fromkeys(forests.BOOSTING_TYPES, forests.read_boosting),
     **dict.fromkeys(histogram_boosting.TYPES, histogram_boosting.read),
+    **dict.fromkeys(perceptrons.TYPES, perceptrons.read),
+    **kernel_machines.READERS,
+    **wrappers.READERS,
 }
+#: These take next to no time to read.
+WITHOUT_TREES = linear_models.TYPES | perceptrons.TYPES | kernel_machines.READERS.keys()
