@@ -58,7 +58,8 @@ class TreeModel:
         """The output over its ensemble's sum. None where the link is not linear."""
         link, factor = self.link, 1.0
         while isinstance(link, links.Scaled):
-            link, factor = link.link, factor * link.factor
+            factor *= link.factor
+            link = link.link
         return factor if link in (links.identity, links.share) else None
 
 

@@ -13,7 +13,8 @@ from dice_widget.kernels.progress import step, watching
 from dice_widget.models.libraries import read
 from tests.kernels.oracle import LEVELS, engine_for, mixed, numbers, plain_loop, sweep_of
 
-X, y = mixed(0, n_rows=400)
+X, _ = mixed(0, n_rows=400)
+y = np.random.default_rng(0).normal(size=len(X))  # noise gets splits of every kind and size
 BOOSTER = HistGradientBoostingRegressor(max_iter=6, max_leaf_nodes=12).fit(X, y)
 GRIDS = {0: [*np.linspace(-2, 2, 29), np.nan], 1: np.linspace(-2, 2, 30), 2: [*LEVELS, None]}
 
