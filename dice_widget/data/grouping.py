@@ -124,7 +124,12 @@ def _quartile_bins(feature: Feature) -> tuple[Floats, list[str]]:
         cuts = np.array(list(map(rounded, cuts, precisions)))
         texts = list(map(feature.text, cuts, precisions))
     inner = [f"{low} to <{high}" for low, high in pairwise(texts)]
-    return cuts, [f"<{texts[0]}", *inner, f"≥{texts[-1]}"]
+    labels = [f"<{texts[0]}", *inner, f"≥{texts[-1]}"]
+    bounds = pairwise([0, *np.searchsorted(distinct, cuts), len(distinct)])
+    return cuts, [
+        feature.text(distinct[first]) if stop - first == 1 else label
+        for (first, stop), label in zip(bounds, labels, strict=True)
+    ]
 
 
 def _precision(distinct: Floats, totals: Floats, start: int, coarsest: float) -> float:

@@ -14,16 +14,29 @@ from dice_widget.data.tables.base import Floats, factorized
 from dice_widget.data.times import as_numpy_times, counts_of
 
 ISO = "ISO8601"
-#: Each has a year in full or a month by name. Of "01/02/03", nobody can tell which is which.
+_SHORT_YEAR = (("%y", "%m", "%d"), ("%d", "%m", "%y"), ("%m", "%d", "%y"))
+#: A year of two digits that would lie after this may well belong to the century before.
+_LAST_SHORT_YEAR = 2045
 _DAYS = (
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
     *(f"%d{mark}%m{mark}%Y" for mark in "-/."),
     *(f"%m{mark}%d{mark}%Y" for mark in "-/."),
-    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d%b%Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y"),
+    *(mark.join(parts) for parts in _SHORT_YEAR for mark in "-/"),
+    *(
+        "%d %b %Y",
+        "%d %B %Y",
+        "%d-%b-%Y",
+        "%d-%b-%y",
+        "%d%b%Y",
+        "%b %d, %Y",
+        "%B %d, %Y",
+        "%b %d %Y",
+    ),
 )
 _MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%m-%Y", "%b %Y", "%B %Y", "%b-%Y")
 _TIMES = (" %H:%M", " %H:%M:%S", "T%H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-_HAS_YEAR = re.compile(r"(?=.*\d{4})(?=.*\w[-/. ]\w|\d+[A-Za-z]{3}\d)(?!\d+\.\d+$)")
+#: A quick look, which spares most columns of text the formats.
+_DATE_LIKE = re.compile(r"(?=.*\d\d)(\w+[-/. ]\w|\d+[A-Za-z]{3}\d)")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _HAS_OFFSET = re.compile(r".*:\d\d(\.\d+)? ?(Z|[-+]\d\d:?\d\d)$")
 _BLANKS = frozenset({"", "-", "?", "na", "n/a", "nan", "nat", "none", "null"})
@@ -36,7 +49,7 @@ def date_format(levels: Sequence[Any]) -> str | None:
         if not isinstance(level, str):
             return None
         if level.strip().lower() not in _BLANKS:
-            if not _HAS_YEAR.match(level.strip()):
+            if not _DATE_LIKE.match(level.strip()):
                 return None
             texts.append(level)
     if len(texts) < 2:
@@ -51,6 +64,8 @@ def date_format(levels: Sequence[Any]) -> str | None:
         return None
     form, moments = next(iter(readings.items()))
     is_sure = all(moments.equals(other) for other in readings.values())
+    if "%y" in form and moments.max().year > _LAST_SHORT_YEAR:
+        return None
     # Two texts of one moment may be two levels to the model.
     return form if is_sure and moments.is_unique and not moments.isna().any() else None
 

@@ -58,7 +58,10 @@ def test_a_number_is_cut_where_its_labels_say(values):
     for code, label in enumerate(groups.labels[: groups.n_named]):
         low, _, high = label.strip("≥").partition("<")
         inside = values >= float(low.removesuffix(" to ") or "-inf")
-        inside &= (values < float(high)) if high else True
+        if high:
+            inside &= values < float(high)
+        elif "≥" not in label:
+            inside &= values == float(label)
         assert inside.any()
         np.testing.assert_array_equal(groups.codes == code, inside)
 

@@ -34,6 +34,7 @@ def test_numbers_as_text_are_ordered_by_value(levels, dtype):
     [
         (cycle("red", "blue"), False),
         (cycle("1Story", "2Story", "1.5Fin"), False),
+        (cycle("01/02/2024", "03/02/2024"), False),
         (cycle(7, 3, dtype="category"), False),
         (cycle("s", "m", dtype=pd.CategoricalDtype(["s", "m"], ordered=True)), True),
         (cycle(True, False), True),
@@ -46,7 +47,15 @@ def test_which_features_are_ordered(column, expected):
 
 @pytest.mark.parametrize(
     "form",
-    ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y %H:%M", "%b %d, %Y", "%Y-%m-%dT%H:%M:%S.%fZ"],
+    [
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%m/%d/%y",
+        "%d.%m.%Y %H:%M",
+        "%b %d, %Y",
+        "%Y-%m-%dT%H:%M:%S.%fZ",
+    ],
 )
 def test_dates_as_text_get_a_date_axis_and_stay_text(form, convert):
     texts = DAYS.dt.strftime(form).tolist()
@@ -64,12 +73,13 @@ def test_dates_as_text_get_a_date_axis_and_stay_text(form, convert):
     [
         (["01/02/2024", "03/02/2024", "02/03/2024"], {}),
         (["25/12/23", "26/12/23"], {}),
+        (["1/13/55", "1/13/85"], {}),
         (["2024-01-01", "2024-02-30"], {}),
         (["2024-01-01", "2024-01-02", "soon"], {}),
         (["2024.1", "2024.2"], {}),
         (["2024-01-01", "2024-01-02"], {"categorical": "x"}),
     ],
-    ids=["day or month", "short year", "no such day", "a word", "numbers", "declared"],
+    ids=["day or month", "day or year", "century", "no such day", "a word", "numbers", "declared"],
 )
 def test_text_that_is_not_surely_dates_stays_levels(texts, keywords):
     assert effect_of(cycle(*texts), **keywords).curves.grid.feature.is_category

@@ -15,8 +15,9 @@ _ORDERED_CELLS = bool | dt.date | dt.time | dt.timedelta | pd.Period | pd.Interv
 _NUMBER = re.compile(
     r"(?P<before>\W*?)"
     r"(?P<number>[-−]?(?:(?P<grouped>\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d))|\d*[.,]?\d+)"
-    r"(?:[eE][-+]?\d+)?)(?P<after>.*)"
+    r"(?:[eE][-+]?\d+)?)(?P<after>\D*(?:\d[\d.,]*\D*)?)"
 )
+_WORD = re.compile(r"[^\W\d]+")
 #: Numbers stored as text may have this many other levels, such as "?" and "unknown".
 _MOST_WORDS = 2
 
@@ -40,11 +41,11 @@ def _written_numbers(levels: Sequence[Any]) -> list[tuple[float, bool]] | None:
         return None
     keys, units, n_words = [], set(), 0
     for level in levels:
-        match = _NUMBER.match(str(level))
+        match = _NUMBER.fullmatch(str(level))
         if match:
             keys.append((_value(match), "<" not in match["before"]))
             # One unit, as in "1 year" and "2 years". With more they are names, as "2Story" is.
-            units |= {word.rstrip("s") for word in re.findall(r"[^\W\d]+", match["after"])}
+            units |= {word.rstrip("s") for word in _WORD.findall(match["after"])} - {"to"}
         else:
             keys.append((float("inf"), True))
             n_words += 1
