@@ -110,7 +110,7 @@ class Joint:
         ax: Any = None,
         *,
         show_interaction: bool = False,
-        pair_as_lines: bool = False,
+        pair_as_lines: bool = True,
         show_verdict: bool = True,
     ) -> Figure:
         """Draw the pair with matplotlib, as the widget's Pair tab does.
@@ -122,7 +122,7 @@ class Joint:
         show_interaction : bool
             Draw `interaction` in place of `pdp`.
         pair_as_lines : bool
-            Draw a line for each level or value of one feature, in place of a map.
+            Draw a number and a few levels as a line for each level, in place of a map.
         show_verdict : bool
             Head the figure with the sentence on the pair.
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,13 +26,22 @@ class Finding:
     verdict: Verdict | None
     note: str
 
+    @property
+    def hidden_pattern(self) -> float:
+        """The size of what the PDP hides, in the prediction's units, if that is in doubt."""
+        is_in_doubt = self.verdict in ("partial", "misleading")
+        return self.importance * self.missed_share**0.5 if is_in_doubt else 0.0
+
 
 def survey(
-    dataset: Dataset, effect_of: Callable[[Hashable], Effect], skip: Container[Hashable] = ()
+    dataset: Dataset,
+    effect_of: Callable[[Hashable], Effect],
+    skip: Container[Hashable] = (),
+    first: Iterable[Hashable] = (),
 ) -> Iterator[tuple[Finding, Effect | None]]:
     """Each feature in turn. One that the model fails on does not stop the others."""
     varying = set(dataset.varying)
-    for index, name in enumerate(dataset.columns):
+    for index, name in enumerate(dict.fromkeys([*first, *dataset.columns])):
         if name in skip:
             continue
         if name not in varying:

@@ -60,6 +60,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def amount(size: float) -> str:
+    """A size in the prediction's units, to two digits."""
+    rounded = float(f"{size:.2g}")
+    return f"{rounded:,.0f}" if 10 <= abs(rounded) < 1e15 else f"{rounded:g}"
+
+
 def percent(share: float) -> str:
     """Never 0% or 100% for what is only close to them."""
     if 0 < share <= 0.005:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -15,9 +15,9 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path as Outline
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import Transform, offset_copy
 
-from dice_widget.scene.drawing.palette import INKS, PAPER, TEXT, Ink
+from dice_widget.scene.drawing.palette import PAPER, TEXT, Ink
 from dice_widget.scene.drawing.primitives import Key, Mark, Pane, Path
 from dice_widget.scene.drawing.ticks import text_width
 
@@ -80,10 +80,6 @@ def draw_marks(ax: Axes, marks: Iterable[Mark]) -> None:
             _draw_path(ax, mark.path, mark.ink, mark.name)
 
 
-def draw_paths(ax: Axes, paths: dict[str, Path]) -> None:
-    draw_marks(ax, (Mark(name, path, INKS[name]) for name, path in paths.items()))
-
-
 def legend_lines(pane: Pane, inches: float) -> list[list[Key]]:
     """The legend, wrapped to a width. A heading starts a new line."""
     lines: list[list[Key]] = []
@@ -98,25 +94,32 @@ def legend_lines(pane: Pane, inches: float) -> list[list[Key]]:
     return lines
 
 
+def legend_of(
+    ax: Axes, keys: Sequence[Key], corner: Any, place: tuple[float, float], transform: Transform
+) -> None:
+    """One line of keys, with this `corner` at `place`."""
+    legend = Legend(
+        ax,
+        [_handle(key.ink) for key in keys],
+        [key.label for key in keys],
+        ncols=len(keys),
+        loc=corner,
+        bbox_to_anchor=place,
+        bbox_transform=transform,
+        **_LEGEND_STYLE,
+    )
+    for label in legend.get_texts():
+        label.set(**lettering())
+    ax.add_artist(legend).set_clip_on(False)
+
+
 def _caption(ax: Axes, pane: Pane) -> None:
     lines = legend_lines(pane, ax.bbox.width / ax.figure.dpi)
     for level, keys in enumerate(reversed(lines)):
         above = offset_copy(
             ax.transAxes, ax.get_figure(root=True), y=3 + level * _LINE_POINTS, units="points"
         )
-        legend = Legend(
-            ax,
-            [_handle(key.ink) for key in keys],
-            [key.label for key in keys],
-            ncols=len(keys),
-            loc="lower left",
-            bbox_to_anchor=(0, 1),
-            bbox_transform=above,
-            **_LEGEND_STYLE,
-        )
-        for label in legend.get_texts():
-            label.set(**lettering())
-        ax.add_artist(legend).set_clip_on(False)
+        legend_of(ax, keys, "lower left", (0, 1), above)
     pad = 5 + len(lines) * _LINE_POINTS
     ax.set_title(pane.title, loc="left", y=1, pad=pad, size=9.5, weight="bold", **lettering())
 
@@ -138,7 +141,15 @@ def _handle(ink: Ink | None) -> Artist:
     if ink is None:
         return Patch(visible=False)
     if ink.is_dot:
-        return Line2D([], [], color=ink.color, linestyle="", marker=".")
+        return Line2D(
+            [],
+            [],
+            color=_color(ink),
+            linestyle="",
+            marker="o",
+            ms=min(ink.width, 8) * _POINTS_PER_PIXEL,
+            mew=0,
+        )
     return Patch(**_area(ink)) if ink.fill else Line2D([], [], color=_color(ink), **_stroke(ink))
 
 

@@ -11,9 +11,10 @@ from dice_widget.analysis.text import verdict_sentence
 from dice_widget.analysis.trust.partners import partner_shares
 from dice_widget.export.figure import figure_of, rendered
 from dice_widget.scene import html
-from dice_widget.scene.cards import Card
 from dice_widget.scene.feature_tab.panes import Scene
-from dice_widget.scene.notes import no_partners_reason, range_words
+from dice_widget.scene.notes import range_words
+from dice_widget.scene.overview_tab.cards import Card
+from dice_widget.scene.side.causes import Causes
 
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
@@ -47,7 +48,7 @@ def report_html(
         f'src="data:image/png;base64,{png}">',
         *(_causes(model, scene) for model, scene in judged.items()),
         f"<h2>Overview of all features{_of(settings.get('focus'))}</h2>",
-        f'<div class="dice-cards">{"".join(map(html.card, cards))}</div>',
+        f'<div class="dice-cards">{"".join(card.html() for card in cards)}</div>',
         f"<h2>Traits</h2>{html.table(settings.items())}",
     ]
     title = f"Can the partial dependence plot of {name} be trusted?"
@@ -61,25 +62,11 @@ def _verdict(model: Hashable, scene: Scene) -> str:
 
 def _causes(model: Hashable, scene: Scene) -> str:
     effect, stretch = scene.effect, scene.look.stretch
-    of_model = _of(model)
-    bars = html.partner_bars(partner_shares(effect.subject, effect.curves, stretch))
-    regions = regions_of(effect)
-    rows = html.subgroups(effect, regions)
-    return (
-        f"<h2>Interacts with {escape(range_words(effect.curves.grid, stretch))}{of_model}</h2>"
-        + (
-            f'<div class="dice-partners">{"".join(bars)}</div>'
-            if bars
-            else no_partners_reason(effect)
-        )
-        + f"<h2>Subgroups{of_model}</h2>"
-        + (
-            f"<p>Together they {html.subgroups_remove(regions)}.</p>"
-            f'<div class="dice-subgroups">{"".join(rows)}</div>'
-            if rows
-            else "No split of the rows helps."
-        )
+    causes = Causes.of(
+        effect, partner_shares(effect.subject, effect.curves, stretch), regions_of(effect)
     )
+    where = escape(range_words(effect.curves.grid, stretch))
+    return f"<h2>Why the rows disagree {where}{_of(model)}</h2>{causes.html()}"
 
 
 def _of(model: object) -> str:

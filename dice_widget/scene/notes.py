@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping
 
 import numpy as np
-import pandas as pd
 
 from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.subject import LOGIT_CLIP
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.text import counted, percent, sample_words
 from dice_widget.data.dataset import Dataset
-from dice_widget.data.feature import number_text
 from dice_widget.data.grids.grid import Grid, Stretch
 from dice_widget.data.memory import remembered
 from dice_widget.scene.feature_tab.panes import Scene
@@ -76,40 +74,3 @@ def range_words(grid: Grid, stretch: Stretch | None) -> str:
     if np.diff(stretch).max(initial=1) > 1:
         return f"at {len(stretch)} levels from {first} to {last}"
     return f"at {first}" if first == last else f"between {first} and {last}"
-
-
-def no_partners_reason(effect: Effect) -> str:
-    return {
-        "negligible": "Nothing: the curves hardly move along this axis.",
-        "reliable": "Nothing: the curves run parallel.",
-        "link-only": "Nothing: only the link function bends the curves.",
-    }.get(effect.verdict, "No single feature stands out here.")
-
-
-def row_cells(
-    dataset: Dataset, row: int, first: list[Hashable], most: int = 60
-) -> list[tuple[Hashable, str]]:
-    """A row's features as (name, text), with those named in `first` at the top."""
-    names = list(dict.fromkeys([*first, *dataset.columns]))[:most]
-    record = dataset.full.take(np.array([row]))
-    cells = []
-    for name in names:
-        columns = dataset.columns[name]
-        if len(columns) > 1:
-            feature = dataset.feature(name)
-            cells.append((name, feature.text(feature.values[row])))
-        else:
-            cells.append((name, _cell_text(record.column(columns[0]))))
-    return cells
-
-
-def row_title(dataset: Dataset, row: int) -> str:
-    label = str(dataset.full.index[row])
-    return f"Row {row}" if label == str(row) else f"Row {row} (index {label})"
-
-
-def _cell_text(cell: pd.Series) -> str:
-    if cell.isna().iloc[0]:
-        return "missing"
-    value = cell.iloc[0]
-    return number_text(float(value)) if isinstance(value, float | np.floating) else str(value)

@@ -46,6 +46,15 @@ class Request:
         subject.require_room(len(points))
         return cls(subject, points, output, scale, window, sigma)
 
+    def shared_options(self, grid_resolution: int, percentiles: Any) -> dict[str, Any]:
+        """Keywords of `checked` that ask of other features what this asks of its own."""
+        return {
+            "grid_resolution": grid_resolution,
+            "percentiles": percentiles,
+            "target": self.subject.model.outputs.labels[self.output],
+            "scale": self.scale,
+        }
+
     def effect(self, curves: Curves | None = None) -> Effect:
         """The effect, from the model unless its `curves` are at hand."""
         curves = curves or self.subject.curves(self.grid, self.output, self.scale)

@@ -43,10 +43,8 @@ class Ink:
     width: float = 0
     fill: float = 0
     dashed: bool = False
-
-    @property
-    def is_dot(self) -> bool:
-        return self.width > 5
+    #: Whether its strokes are so short that they show as dots.
+    is_dot: bool = False
 
 
 #: The inks that mean the same wherever they appear.

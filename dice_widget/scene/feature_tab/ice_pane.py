@@ -24,7 +24,7 @@ from dice_widget.scene.drawing.ticks import shortened, value_axis
 from dice_widget.scene.feature_tab.base import FeaturePane, entry
 from dice_widget.scene.feature_tab.cloud import Limits
 
-_ROW, _OWN_VALUE = Ink(VERMILION, 2), Ink(VERMILION, 9)
+_ROW, _OWN_VALUE = Ink(VERMILION, 2), Ink(VERMILION, 9, is_dot=True)
 _OFF_THE_AXIS = Ink(VERMILION, 1, fill=0.85)
 _SELECTED_BAND = Ink(PINK, 0.8, fill=0.3)
 _COINCIDING, _HALO = Ink(CLOUD, 5), Ink(PAPER, 4.6)

@@ -11,7 +11,7 @@ from dice_widget.analysis.overview import NOTHING_TO_VARY
 from dice_widget.models.outputs import Outputs
 from dice_widget.scene.drawing.x_axis import XAxis
 from dice_widget.scene.feature_tab.cloud import level_order, needs_centering
-from dice_widget.scene.gallery import matches
+from dice_widget.scene.overview_tab.gallery import matches
 
 if TYPE_CHECKING:
     from dice_widget.ui.compute.controller import Controller

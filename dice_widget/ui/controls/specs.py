@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 Row = Literal["top", "main", "more"]
 
-ORDERS = {"missed_share": "share hidden", "importance": "importance"}
+ORDERS = {
+    "hidden_pattern": "hidden pattern",
+    "missed_share": "share hidden",
+    "importance": "importance",
+}
 _SEARCH_FROM = 20
 _RESOLUTIONS = (10, 20, 50, 100, 200, 500, 1000)
 

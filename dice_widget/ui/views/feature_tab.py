@@ -15,7 +15,7 @@ from dice_widget.scene.notes import scope_line
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.compute.feature_results import feature_needs, feature_scenes
 from dice_widget.ui.compute.needs import Need
-from dice_widget.ui.compute.scenes import side_needs
+from dice_widget.ui.compute.side_results import side_needs
 from dice_widget.ui.controls.factory import Component, WidgetFactory, set_class
 from dice_widget.ui.views.model_column import ModelColumn
 from dice_widget.ui.views.pane import PaneView, left_margin

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from html import escape
 from typing import Any
 
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.regions import Region
 from dice_widget.scene import html
-from dice_widget.scene.notes import no_partners_reason, range_words, row_cells, row_title
+from dice_widget.scene.notes import range_words
+from dice_widget.scene.side.causes import PARTNERS_TITLE, SUBGROUPS_TITLE, Causes
+from dice_widget.scene.side.record import record_html, row_title
 from dice_widget.ui.compute.controller import Controller
-from dice_widget.ui.compute.scenes import partners_need, regions_need
+from dice_widget.ui.compute.side_results import current_causes, prediction_need, regions_need
 from dice_widget.ui.controls.factory import ClickList, Component, WidgetFactory
 
-_PARTNERS_SHOWN = 6
+_NOT_YET = Causes([], "…", [], "")
 
 
 class SideColumn(Component):
@@ -38,62 +39,60 @@ class SideColumn(Component):
 
     def show(self, effect: Effect | None) -> None:
         controller, traits = self._controller, self._controller.traits
+        causes = current_causes(controller) or _NOT_YET
+        self._partners = [partner.name for partner in causes.partners]
         upper, lower = [], []
         if effect and traits.show_verdict:
-            self._show_partners(effect)
-            upper = [self._top, self._bars.view] + [self._whole_axis] * bool(controller.stretch)
+            self._show_partners(effect, causes)
+            upper = [self._top, self._bars.view]
+            if controller.stretch is not None:
+                upper.append(self._whole_axis)
         if effect and traits.row is not None:
             self._show_row(effect, traits.row)
             lower = [self._middle, self._release]
-        elif effect and traits.show_verdict:
-            self._show_subgroups(effect)
+        elif effect and causes.subgroups:
+            self._show_subgroups(causes)
             lower = [self._middle, self._subgroups.view]
         self._upper.children, self._lower.children = tuple(upper), tuple(lower)
 
-    def _show_partners(self, effect: Effect) -> None:
-        controller = self._controller
-        found = partners_need(controller).peek()
-        shares = dict(list((found or {}).items())[:_PARTNERS_SHOWN])
-        hint = "" if shares else "…" if found is None else no_partners_reason(effect)
-        where = range_words(effect.curves.grid, controller.stretch) or "click to colour" * bool(
-            shares
-        )
-        self._top.value = _heading("Interacts with", where, controller.traits.focus) + html.text(
-            hint, "dice-quiet"
-        )
-        self._partners = list(shares)
+    def _show_partners(self, effect: Effect, causes: Causes) -> None:
+        traits = self._controller.traits
+        hint = "click to colour" if causes.partners else ""
+        where = range_words(effect.curves.grid, self._controller.stretch)
+        heading = html.heading(PARTNERS_TITLE, where or hint, traits.focus)
+        self._top.value = heading + html.text(causes.partners_note, "dice-quiet")
         self._bars.show(
-            html.partner_bars(shares, controller.traits.color_by),
-            [f"Colour the curves by {name}" for name in shares],
+            [partner.html(self._colors_by(partner.name)) for partner in causes.partners],
+            [f"Colour the curves by {name}" for name in self._partners],
         )
 
-    def _show_subgroups(self, effect: Effect) -> None:
-        traits = self._controller.traits
+    def _show_subgroups(self, causes: Causes) -> None:
         regions = self._regions = regions_need(self._controller).peek() or []
-        chosen = [self._is_selected(region) for region in regions]
-        hint = f"They {html.subgroups_remove(regions)}."
-        self._middle.value = (
-            _heading("Subgroups", "click to select", traits.focus) + html.text(hint, "dice-quiet")
-            if regions
-            else ""
-        )
+        heading = html.heading(SUBGROUPS_TITLE, "click to select", self._controller.traits.focus)
+        self._middle.value = heading + html.text(causes.subgroups_note, "dice-quiet")
         self._subgroups.show(
-            html.subgroups(effect, regions, chosen.index(True) if any(chosen) else None),
+            [
+                subgroup.html(self._is_selected(region))
+                for subgroup, region in zip(causes.subgroups, regions, strict=True)
+            ],
             [f"Select the rows where {region.rule}" for region in regions],
         )
 
     def _show_row(self, effect: Effect, row: int) -> None:
-        dataset = effect.subject.dataset
-        cells = html.table(row_cells(dataset, row, [effect.feature, *self._partners]))
         absent = "" if row in effect.rows else "not among the rows drawn"
-        heading = _heading(row_title(dataset, row), absent)
-        self._middle.value = f'{heading}<div class="dice-record">{cells}</div>'
+        title = row_title(effect.subject.dataset, row)
+        prediction = prediction_need(self._controller).peek()
+        self._middle.value = html.heading(
+            title, absent, self._controller.traits.focus
+        ) + record_html(effect, row, prediction, [effect.feature, *self._partners])
 
     def _color_by(self, index: int) -> None:
         for name in self._partners[index : index + 1]:
-            self._controller.change(
-                color_by=None if name == self._controller.traits.color_by else name
-            )
+            self._controller.change(color_by=None if self._colors_by(name) else name)
+
+    def _colors_by(self, name: Hashable) -> bool:
+        color_by = self._controller.traits.color_by
+        return isinstance(color_by, Hashable) and color_by == name
 
     def _select(self, index: int) -> None:
         for region in self._regions[index : index + 1]:
@@ -103,10 +102,3 @@ class SideColumn(Component):
     def _is_selected(self, region: Region) -> bool:
         selection = self._controller.traits.selection
         return len(selection) == len(region.all_rows) and selection == region.all_rows.tolist()
-
-
-def _heading(title: str, aside: str = "", model: Hashable = None) -> str:
-    # Named, since the column may drop to below another model's panes.
-    name = "" if model is None else html.text(model, "dice-model", "span") + " "
-    quiet = html.text(aside, "dice-quiet", "span")
-    return f'<div class="dice-heading">{name}{escape(title)} {quiet}</div>'

@@ -1,0 +1,71 @@
+"""A feature's card: what it says, and its HTML."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dice_widget.scene import html
+from dice_widget.scene.drawing.palette import GREY
+from dice_widget.scene.drawing.primitives import Mark
+from dice_widget.scene.overview_tab.thumbnail import Thumbnail
+from dice_widget.scene.svg import small_plot
+
+
+class Measure(NamedTuple):
+    """A number in the prediction's units. `length` is its share of the greatest importance."""
+
+    label: str
+    text: str
+    length: float
+    color: str
+
+
+@dataclass(frozen=True)
+class Card:
+    """A feature in the overview. Without a `plot`, its `note` says why."""
+
+    title: str
+    plot: Thumbnail | None = None
+    marks: tuple[Mark, ...] = ()
+    note: str = ""
+    headline: str = ""
+    #: How much the PDP hides, where that matters.
+    hides: str = ""
+    #: What the refits say of the disagreement.
+    evidence: str = ""
+    measures: tuple[Measure, ...] = ()
+    color: str = GREY
+
+    @property
+    def y(self) -> tuple[float, float]:
+        """The plot's limits, with room for the selected rows."""
+        assert self.plot is not None
+        heights = self.marks[-1].path.y
+        return min(self.plot.y[0], np.nanmin(heights)), max(self.plot.y[1], np.nanmax(heights))
+
+    def html(self) -> str:
+        tag = html.text(self.evidence, "dice-tag", "span") if self.evidence else ""
+        parts = [_spread_out(html.text(self.title, "dice-name dice-title", "span"), tag)]
+        if plot := self.plot:
+            parts.append(small_plot(plot.x, self.y, self.marks, plot.png, plot.y))
+            parts.append(_spread_out(*(html.text(end, "dice-end", "span") for end in plot.ends)))
+        else:
+            parts.append(html.text(self.note, "dice-quiet dice-blank"))
+        if self.headline:
+            headline = html.text(self.headline, "dice-name dice-headline", "span")
+            parts.append(_spread_out(headline, html.text(self.hides, "dice-hides", "span")))
+        parts += [
+            f'<div class="dice-measure">{html.text(each.label, "dice-label", "span")}'
+            f"{html.bar(each.length, each.color)}{html.text(each.text, 'dice-number', 'span')}</div>"
+            for each in self.measures
+        ]
+        return (
+            f'<div class="dice-card" style="border-top-color:{self.color}">{"".join(parts)}</div>'
+        )
+
+
+def _spread_out(left: str, right: str) -> str:
+    return f'<div class="dice-apart">{left}{right}</div>'

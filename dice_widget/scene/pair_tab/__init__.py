@@ -1,0 +1,1 @@
+"""The joint effect of two features, and the ranking of all pairs."""

@@ -1,0 +1,93 @@
+"""All that the Pair tab says of one pair, for the screen and for figures."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from dice_widget.analysis.joint import Joint
+from dice_widget.analysis.text import HEADLINES, amount, percent, sample_words
+from dice_widget.scene.drawing.palette import CLOUD, GREEN, GREY, ORANGE, VERMILION
+from dice_widget.scene.drawing.primitives import Pane
+from dice_widget.scene.drawing.x_axis import USUAL_WIDTH
+from dice_widget.scene.notes import about
+from dice_widget.scene.pair_tab.heat_map import ColorBar, HeatMap
+from dice_widget.scene.pair_tab.level_lines import LevelLines, side_along
+from dice_widget.scene.pair_tab.surface import Surface
+
+QUESTION = "Do these two features interact?"
+
+_HEIGHT, _PIXELS_PER_LEVEL = 420, 13
+#: The words for a strength of at least this share of the predictions' standard deviation.
+_GRADES = (
+    (0.1, "Strong interaction", VERMILION),
+    (0.03, "Some interaction", ORANGE),
+    (0.0, "Slight interaction", GREEN),
+)
+
+
+@dataclass(frozen=True)
+class PairScene:
+    """`pane` is meant to be `height` pixels high. As lines, it has no `color_bar`."""
+
+    pane: Pane
+    height: int
+    color_bar: ColorBar | None
+    sentence: str
+    color: str
+    footer: str
+
+
+def pair_scene(
+    joint: Joint,
+    *,
+    interaction: bool = False,
+    as_lines: bool = True,
+    judged: bool = True,
+    model: Hashable = None,
+    choice: str = "",
+    width: float = USUAL_WIDTH,
+) -> PairScene:
+    """`choice` says how the second feature was chosen. Like the sentence, it waits for `judged`."""
+    surface = Surface(joint, is_interaction=interaction, is_judged=judged)
+    if as_lines and (along := side_along(joint)) is not None:
+        pane, height, color_bar = LevelLines(surface, along).pane(width), _HEIGHT, None
+    else:
+        heat_map, up = HeatMap(surface), surface.cells[1]
+        height = max(_HEIGHT, _PIXELS_PER_LEVEL * len(up)) if up.x_axis.slotted else _HEIGHT
+        pane, color_bar = heat_map.pane(width, height), heat_map.color_bar()
+    sentence, color = _verdict(joint) if judged else (QUESTION, GREY)
+    notes = [choice if judged else "", sample_words(joint.subject.dataset), _left_out(surface)]
+    return PairScene(pane, height, color_bar, sentence, color, about(model, notes))
+
+
+def _verdict(joint: Joint) -> tuple[str, str]:
+    h2 = f"H² = {joint.h2:.2f}" if joint.h2 >= 0.005 else "H² under 0.01"
+    if not joint.strength:
+        if joint.swept_interaction.any():
+            return "No interaction among the rows (H² = 0): there the two effects add up.", GREEN
+        return "No interaction (H² = 0): the effects of these two features simply add up.", GREEN
+    if joint.parallel_scale:
+        scale = joint.subject.quantity(joint.output, joint.parallel_scale)
+        return (
+            f"{HEADLINES['link-only']}: in {scale} the two effects add up. "
+            f"Here that shows as a strength of {amount(joint.strength)} ({h2}).",
+            CLOUD,
+        )
+    grade, color = next((g, c) for least, g, c in _GRADES if joint.strength >= least * joint.spread)
+    return (
+        f"{grade}: together they shift the {joint.quantity} by about {amount(joint.strength)} "
+        f"from the sum of their own effects ({h2}).",
+        color,
+    )
+
+
+def _left_out(surface: Surface) -> str:
+    levels = [
+        f"{grid.feature.title}: {grid.note}"
+        for grid in surface.joint.axes
+        if grid.note and grid.feature.is_category
+    ]
+    share = surface.share_beyond
+    beyond = [f"{percent(share)} of rows lie beyond the axes"] if share > 0 else []
+    return " · ".join([*levels, *beyond])

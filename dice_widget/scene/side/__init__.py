@@ -1,0 +1,1 @@
+"""The side column: why the curves disagree, and the row that was clicked."""
