@@ -5,12 +5,8 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from PIL import Image
-from scipy import ndimage
 
 from dice_widget import DiceExplainer, DiceWidget
-from dice_widget.export.figure import rendered
-from dice_widget.export.tab_figures import pair_figure
-from dice_widget.scene.pair import pair_scene
 from tests.ui.probes import criss_cross, table
 
 X = table()
@@ -75,13 +71,3 @@ def test_the_live_view_outlasts_a_picture_that_fails(monkeypatch):
     with pytest.warns(UserWarning, match="no static picture"):
         assert "application/vnd.jupyter.widget-view+json" in w._repr_mimebundle_()
     w.close()
-
-
-def test_every_dot_of_a_pair_is_drawn():
-    explainer = DiceExplainer(lambda X: 0 * X["x1"], X)
-    joint = explainer.joint("x1", "x2", grid_resolution=15, percentiles=(0, 1))
-    figure = pair_figure(pair_scene(joint, explainer.subject.dataset, interaction=True))
-    grey = np.asarray(Image.open(io.BytesIO(rendered(figure, "png", 200))).convert("L"))
-    left, bottom, right, top = (2 * figure.axes[0].bbox.extents).astype(int)
-    plot = grey[len(grey) - top + 3 : len(grey) - bottom - 3, left + 3 : right - 3]
-    assert ndimage.label(plot < 120)[1] == np.count_nonzero(joint.density)

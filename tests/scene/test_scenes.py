@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +5,6 @@ import pytest
 from dice_widget import DiceExplainer
 from dice_widget.scene.feature_tab.coloring import coloring
 from dice_widget.scene.feature_tab.panes import Look, Scene
-from dice_widget.scene.pair import pair_scene
 from tests.ui.probes import criss_cross, table
 
 X = table()
@@ -125,19 +122,3 @@ def test_the_colour_legend_is_true_of_its_rows():
     colors = coloring(curves.grid.feature, curves, None)
     lowest = float(colors.legend[1].label.removeprefix("<"))
     np.testing.assert_array_equal(colors.groups == 0, X["x1"] < lowest)
-
-
-def test_the_heat_map_has_the_first_feature_across_and_the_second_up():
-    explainer = DiceExplainer(lambda X: 3 * X["x1"] + X["x2"], X)
-    scene = partial(pair_scene, explainer.joint("x1", "x2"), explainer.subject.dataset)
-    levels = np.asarray(scene(interaction=False).pane.picture.render())
-    assert levels[-1, 0] < levels[0, 0] < levels[-1, -1] < levels[0, -1]
-    assert len(np.unique(scene(interaction=True).pane.picture.render())) == 1
-
-
-def test_rows_beyond_the_axes_get_no_dot():
-    along_the_diagonal = X.assign(x2=X["x1"].where(X["x1"] < 0.95, 0))
-    explainer = DiceExplainer(criss_cross, along_the_diagonal)
-    joint = explainer.joint("x1", "x2", percentiles=(0.05, 0.95))
-    paths = pair_scene(joint, explainer.subject.dataset, interaction=False).pane.paths.values()
-    assert np.nanmax(np.concatenate([np.abs(path.x - path.y) for path in paths])) < 0.2

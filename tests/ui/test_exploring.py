@@ -85,7 +85,7 @@ def test_a_row_is_drawn_marked_and_listed(make):
 
 
 def names_in_overview(w):
-    return w._screen.tabs["overview"]._names
+    return w._screen.tabs["overview"].paging.names
 
 
 def test_the_overview_is_computed_when_opened_and_sorts_filters_and_opens(make):
@@ -132,7 +132,7 @@ def test_the_pair_opens_on_the_strongest_partner(make):
     assert view.image.image is not whole
     control(w, "other").label = "x2"
     w.wait()
-    assert "H² = 0:" in words(w)
+    assert "No interaction (H² = 0)" in words(w)
 
 
 def test_a_pair_needs_two_features(make):

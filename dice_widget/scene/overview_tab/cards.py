@@ -22,6 +22,13 @@ class Measure(NamedTuple):
     length: float
     color: str
 
+    def html(self) -> str:
+        label, number = (
+            html.text(self.label, "", "span"),
+            html.text(self.text, "dice-number", "span"),
+        )
+        return f'<div class="dice-measure">{label}{html.bar(self.length, self.color)}{number}</div>'
+
 
 @dataclass(frozen=True)
 class Card:
@@ -57,11 +64,7 @@ class Card:
         if self.headline:
             headline = html.text(self.headline, "dice-name dice-headline", "span")
             parts.append(_spread_out(headline, html.text(self.hides, "dice-hides", "span")))
-        parts += [
-            f'<div class="dice-measure">{html.text(each.label, "dice-label", "span")}'
-            f"{html.bar(each.length, each.color)}{html.text(each.text, 'dice-number', 'span')}</div>"
-            for each in self.measures
-        ]
+        parts += [measure.html() for measure in self.measures]
         return (
             f'<div class="dice-card" style="border-top-color:{self.color}">{"".join(parts)}</div>'
         )

@@ -69,7 +69,8 @@ class Ranking:
     def columns_html(self) -> str:
         if not self.pairs:
             return ""
-        return '<div class="dice-ranked dice-quiet dice-column-names"><span>strength</span><span>H²</span></div>'
+        names = "<span>strength</span><span>H²</span>"
+        return f'<div class="dice-ranked dice-quiet dice-column-names">{names}</div>'
 
     def html(self) -> str:
         rows = "".join(pair.html() for pair in self.pairs)
