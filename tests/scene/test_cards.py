@@ -67,7 +67,7 @@ def test_cards_are_in_the_order_of_a_number_that_they_show(order, label):
     wide.loc[::3, "g"] = np.nan
 
     def model(X):
-        return 900 * X.a + 60 * X.b * X.c + X.d * (300 + 400 * X.e) + X.f + 500 * X.g.isna()
+        return 900 * X.a + 300 * X.b * X.c + X.d * (300 + 400 * X.e) + X.f + 500 * X.g.isna()
 
     gallery = gathered(model, wide, grid_resolution=10)
     cards = gallery.cards(gallery.ranked(order))

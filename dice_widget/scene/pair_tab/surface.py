@@ -24,7 +24,7 @@ class Surface:
         self.joint, self.is_interaction, self.is_judged = joint, is_interaction, is_judged
         self.cells = Cells(joint, 0), Cells(joint, 1)
         self.counts = row_counts(joint, *self.cells)
-        self.is_weighted = bool(np.ptp(joint.subject.dataset.weights))
+        self.is_weighted = joint.subject.dataset.full_weights is not None
         swept = joint.swept
         low, high = widened(swept.min(), swept.max(), 1e-8 * np.abs(swept).max())
         self._precision = (high - low) / 300

@@ -131,7 +131,7 @@ def _subgroups(effect: Effect, regions: Sequence[Region]) -> list[Subgroup]:
     values = np.concatenate([overall, *means])
     limits = widened(values.min(), values.max(), effect.curves.noise)
     everyone = Mark("pdp", x_axis.curve(overall), Ink(GREY, 1.5))
-    whole = "the weight" if np.ptp(effect.curves.weights) else "rows"
+    whole = "the weight" if effect.subject.dataset.full_weights is not None else "rows"
     return [
         Subgroup(
             _rule_lines(region.clauses),
