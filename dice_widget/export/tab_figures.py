@@ -31,7 +31,7 @@ _PAIR_INCHES = 7.6
 _PIXELS_PER_INCH = 96
 
 
-def overview_figure(page: Page) -> Figure:
+def overview_figure(page: Page, footer: str = "") -> Figure:
     n_columns = 4 if len(page.cards) <= 12 else 6
     width = n_columns * (_CARD_WIDTH + _GAP) - _GAP + 2 * _MARGIN
     figure = NotebookFigure()
