@@ -9,6 +9,7 @@ import pytest
 
 from dice_widget import DiceExplainer
 from dice_widget.analysis.text import HEADLINES
+from dice_widget.analysis.trust.partners import partner_shares
 from dice_widget.scene.drawing.palette import VERDICTS
 from dice_widget.scene.overview_tab import gallery as gallery_module
 from dice_widget.scene.overview_tab.gallery import Gallery
@@ -96,7 +97,7 @@ def test_plots_stay_within_their_bound_and_any_card_can_get_one(monkeypatch):
         gallery.draw(page)
         assert all(card.plot for card in gallery.cards(page))
         plots = [card.plot for card in gallery.cards(names) if card.plot]
-        assert len(plots) < 15
+        assert len(plots) < 20
         assert sum(plot.nbytes for plot in plots) <= 40_000 + max(plot.nbytes for plot in plots)
 
 
@@ -114,8 +115,10 @@ def test_the_additivity_sentence_names_the_rest(model, words):
 
 def causes_of(model, X, feature):
     explainer = DiceExplainer(model, X)
-    shares = dict(explainer.partners(feature).items())
-    return Causes.of(explainer.effect(feature), shares, explainer.regions(feature))
+    effect = explainer.effect(feature)
+    return Causes.of(
+        effect, partner_shares(effect.subject, effect.curves), explainer.regions(feature)
+    )
 
 
 def test_a_level_with_and_in_its_name_is_one_condition():

@@ -60,7 +60,9 @@ def test_colour_bar_and_readout_give_each_cells_value(interaction):
         x, y = joint.grids[0][a], joint.grids[1][b]
         assert value_by_color(scene, x, y) == pytest.approx(values[a, b], abs=np.ptp(values) / 30)
         average, part, _ = map(float, reading(scene.pane, x, y)[1].values())
-        assert [average, part] == pytest.approx([joint.pdp[a, b], joint.interaction[a, b]], abs=0.01)
+        assert [average, part] == pytest.approx(
+            [joint.pdp[a, b], joint.interaction[a, b]], abs=0.01
+        )
     assert scene.color_bar.axis.at(scene.color_bar.zero) == pytest.approx(0)
     assert "dice-zero" in scene.color_bar.html(400)
 
@@ -114,7 +116,9 @@ def test_rows_beyond_the_axes_get_a_note_and_no_dot():
     diagonal = X.assign(x2=X["x1"].where(X["x1"] < 0.95, 0))
     joint, scene = scene_of(lambda X: X.x1 * X.x2, diagonal, "x1", "x2", percentiles=(0.05, 0.95))
     assert max(np.nanmax(np.abs(path.x - path.y)) for path in scene.pane.paths.values()) < 0.3
-    inside = [diagonal[n].between(*g[[0, -1]]) for n, g in zip(joint.features, joint.grids, strict=True)]
+    inside = [
+        diagonal[n].between(*g[[0, -1]]) for n, g in zip(joint.features, joint.grids, strict=True)
+    ]
     assert f"{1 - np.mean(inside[0] & inside[1]):.0%} of rows lie beyond the axes" in scene.footer
 
 
@@ -124,7 +128,9 @@ def test_levels_are_ordered_by_effect_and_keep_their_values():
     )
     assert scene.pane.x.labels == ("night", "day", "late")
     for level, value in SHIFTS.items():
-        assert value_by_color(scene, tick(scene.pane.x, level), 0.0) == pytest.approx(value, abs=0.2)
+        assert value_by_color(scene, tick(scene.pane.x, level), 0.0) == pytest.approx(
+            value, abs=0.2
+        )
 
 
 @pytest.mark.parametrize("pair", [("x1", "shift"), ("shift", "x1")])

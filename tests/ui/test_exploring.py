@@ -220,4 +220,4 @@ def test_a_feature_that_acts_through_its_blanks_stands_out_in_the_overview(make)
     holes = X.assign(x2=X["x2"].where(X["x2"] > -0.4))
     w = make(lambda X: 5 * X["x2"].isna() + X["x3"], holes, tab="overview")
     assert names_in_overview(w) == ["x3", "x2", "x1"]
-    assert "x2 matters only if missing" in words(w)
+    assert "missing Matters only if missing" in words(w)

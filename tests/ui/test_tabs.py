@@ -8,6 +8,7 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 from dice_widget.analysis.text import HEADLINES
+from dice_widget.analysis.whole_model import additivity_of, interactions_of
 from dice_widget.scene.drawing.palette import GREY
 from dice_widget.scene.overview_tab import gallery
 from tests.ui.probes import button, criss_cross, markup, table, words
@@ -27,7 +28,9 @@ def pair_on_screen(w):
 def test_the_overview_leads_with_the_most_hidden_pattern_under_the_additivity(make):
     w = make(lambda X: X.x1 * (9 + 9 * X.x2) + X.x3 * X.x2 / 2, X, tab="overview")
     assert w._screen.tabs["overview"].paging.names[-1] == "x3"
-    assert f"explain {w.explainer.additivity():.0%} of this model" in words(w)
+    assert (
+        f"explain {additivity_of(w.explainer.subject, 0, 'response'):.0%} of this model" in words(w)
+    )
 
 
 def test_the_pink_line_is_explained_once_there_is_one(make):
@@ -49,7 +52,7 @@ def test_every_page_gets_its_plots_though_few_are_kept(make, monkeypatch):
 
 def test_a_click_in_the_ranking_opens_that_pair(make):
     w = make(two_pairs, X, feature="x1", tab="pair")
-    strongest = w.explainer.interactions().iloc[0]
+    strongest = interactions_of(w.explainer.subject, 0, "response").frame.iloc[0]
     listed = re.search(r"x2 × x3 (\S+) (\S+) x1 × x2", words(w))
     assert list(map(float, listed.groups())) == pytest.approx(list(strongest), abs=0.05)
     assert "x1 × x3" not in words(w)
