@@ -1,16 +1,13 @@
-"""The widget as it stands, for readers without a kernel: the cell's picture and saved files."""
+"""The widget as it stands, as a figure or a report."""
 
 from __future__ import annotations
 
-import base64
 import os
-import time
-import warnings
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from IPython import get_ipython
 from matplotlib.figure import Figure
 
 from dice_widget.analysis.text import sample_words
@@ -31,49 +28,17 @@ from dice_widget.ui.compute.scenes import (
 )
 from dice_widget.ui.traits import EFFECT_OPTIONS
 
-_PICTURE_DPI = 100
-#: How long a cell holds back the live widget for the sake of a finished picture.
-_PATIENCE_SECONDS = 0.8
 
-
-def cell_picture(controller: Controller) -> dict[str, str]:
-    """The PNG for the cell's output, by MIME type."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    is_watched, analyses = not _is_batch_run(), controller.analyses.values()
-    while not all(each.sentence.is_met for each in analyses) and not controller.wait(0.005):
-        if is_watched and (
-            any(each.provisional for each in analyses) or time.monotonic() > deadline
-        ):
-            break
-    with controller.lock:
-        figure = _open_tab(controller)
-    if figure is None:
-        return {}
-    with warnings.catch_warnings():
-        # The live widget shows every script, so a warning under it would only confuse.
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        png = rendered(figure, "png", _PICTURE_DPI)
-    return {"image/png": base64.b64encode(png).decode()}
-
-
-def _open_tab(controller: Controller) -> Figure | None:
-    """What the open tab shows so far."""
+def open_tab_figure(controller: Controller) -> Callable[[], Figure] | None:
+    """A function that draws what the open tab shows now. Only making it needs the lock."""
     if controller.traits.tab == "overview":
         page = overview_page(controller)
-        return overview_figure(page.cards, page.footer) if page.cards else None
+        return partial(overview_figure, page.cards, page.footer) if page.cards else None
     if controller.traits.tab == "pair":
         pair = current_pair(controller)
-        return pair_figure(pair) if pair else None
+        return partial(pair_figure, pair) if pair else None
     scenes = feature_scenes(controller)
-    return figure_of(scenes) if scenes else None
-
-
-def _is_batch_run() -> bool:
-    """Whether a tool such as nbconvert runs the cell, so that the picture is all that remains."""
-    kernel = getattr(get_ipython(), "kernel", None)
-    if kernel is None or "VOILA_KERNEL_ID" in os.environ:
-        return False
-    return not kernel.get_parent().get("content", {}).get("allow_stdin", True)
+    return partial(figure_of, scenes) if scenes else None
 
 
 def save(controller: Controller, path: str | os.PathLike[str]) -> Path:
@@ -92,10 +57,10 @@ def _figure(controller: Controller) -> Figure:
         controller.resume()
     controller.wait()
     with controller.lock:
-        figure = _open_tab(controller)
-    if figure is None:
+        draw = open_tab_figure(controller)
+    if draw is None:
         raise ValueError(f"There is nothing to save. {controller.problem}".strip())
-    return figure
+    return draw()
 
 
 def _report(controller: Controller) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from inspect import signature
@@ -19,7 +18,8 @@ from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
 from dice_widget.explainer import DiceExplainer
 from dice_widget.models.model import Scale
 from dice_widget.scene.html import NO_MATH
-from dice_widget.ui.snapshots import cell_picture, save
+from dice_widget.ui.notebook.cells import watch_cells
+from dice_widget.ui.snapshots import save
 from dice_widget.ui.traits import TRAITS, Order, Range, Tab, Traits
 from dice_widget.ui.views.screen import Screen
 
@@ -193,12 +193,15 @@ class DiceWidget(Traits, ipywidgets.VBox):
         self._own_layout = (
             None if isinstance(layout, ipywidgets.Layout) else ipywidgets.Layout(**layout or {})
         )
-        classes = ["dice", *NO_MATH]
+        classes = ["dice", f"dice-{screen.picture.key}", *NO_MATH]
         super().__init__(screen.children, layout=self._own_layout or layout, _dom_classes=classes)
         self.observe(self._follow, TRAITS)
         self._view_count = 0  # asks the browser to count the views
         self.observe(self._count_views, "_view_count")
         self._follow()
+        if (cells := watch_cells()) and hasattr(self, "on_displayed"):
+            # ipywidgets 7 shows a box without asking the formatters, and then tells its children.
+            self.on_displayed(lambda widget, **_: cells.displaying(widget))
 
     def setup_instance(self, /, *args: Any, **keywords: Any) -> None:
         # traitlets calls this ahead of __init__, whose own TypeError would suggest nothing.
@@ -258,16 +261,11 @@ class DiceWidget(Traits, ipywidgets.VBox):
         return f"DiceWidget(feature={self.feature!r})"
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
-        data: dict[str, Any] = {"text/plain": repr(self)}
         if self._screen is None:
-            return data
+            return {"text/plain": repr(self)}
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        data["application/vnd.jupyter.widget-view+json"] = view
-        try:
-            data |= cell_picture(self._screen.controller)
-        except Exception as error:  # the live widget does not need it
-            warnings.warn(f"The cell has no static picture: {error!r}", stacklevel=2)
-        return data
+        # Not the repr, which would go on naming the first feature under a picture of another.
+        return {"text/plain": "DiceWidget", "application/vnd.jupyter.widget-view+json": view}
 
     # ipywidgets 7 displays through this, which would leave the picture out.
     _ipython_display_ = None

@@ -5,7 +5,7 @@ import pytest
 from tests.browser.driver import CHROMIUM, Session, chromium, notebook_of
 from tests.browser.servers import serving
 
-_SETUP = """
+SETUP = """
 import time
 import numpy as np, pandas as pd
 from dice_widget import DiceWidget
@@ -34,7 +34,7 @@ def _lab_session(browser, lab_server):
     session = Session(
         browser, lab_server, notebook_of("pass"), viewport={"width": 1280, "height": 1000}
     )
-    session.run(_SETUP)
+    session.run(SETUP)
     yield session
     session.close()
 

@@ -46,20 +46,24 @@ class Session:
         self.page = self.context.new_page()
         self.page.set_default_timeout(60_000)
         name = f"{uuid.uuid4().hex[:8]}.ipynb"
-        nbformat.write(notebook, server.folder / name)
+        self.path = server.folder / name
+        nbformat.write(notebook, self.path)
         route = {"lab": "lab/workspaces/{0}/tree", "notebook": "notebooks", "voila": "voila/render"}
         path = route[server.kind].format(name[:8])
         if server.kind == "voila":
             self._listen()
         self.page.goto(f"{server.address}/{path}/{name}?token={server.token}")
         if server.kind != "voila":
-            self.page.wait_for_function(
-                f"{_PANEL}?.sessionContext?.session?.kernel?.connectionStatus === 'connected'"
-            )
-            self.page.evaluate("window.jupyterapp.restored.then(() => null)")
-            self.page.locator("#jupyterlab-splash").wait_for(state="detached")
-            self.run("pass")
+            self._await_kernel()
             self._listen()
+
+    def _await_kernel(self):
+        self.page.wait_for_function(
+            f"{_PANEL}?.sessionContext?.session?.kernel?.connectionStatus === 'connected'"
+        )
+        self.page.evaluate("window.jupyterapp.restored.then(() => null)")
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+        self.run("pass")
 
     def _listen(self):
         self.page.on("pageerror", self._note_exception)
@@ -73,6 +77,29 @@ class Session:
     def command(self, name, **arguments):
         script = "([name, args]) => window.jupyterapp.commands.execute(name, args).then(() => null)"
         self.page.evaluate(script, [name, arguments])
+
+    def save(self):
+        """The notebook as it is on disk after Ctrl+S."""
+        self.page.evaluate(f"{_PANEL}.context.save()")
+        return nbformat.read(self.path, 4)
+
+    def reload(self):
+        self.save()
+        self.page.reload()
+        self._await_kernel()
+
+    def restart_kernel(self):
+        self.page.evaluate(f"{_PANEL}.sessionContext.restartKernel()")
+
+    def reopen_without_kernel(self):
+        self.page.evaluate(f"{_PANEL}.sessionContext.shutdown()")
+        self.page.evaluate(f"{_PANEL}.dispose()")
+        options = {"path": self.path.name, "kernelPreference": {"shouldStart": False}}
+        self.command("docmanager:open", **options)
+
+    def await_picture(self, words):
+        """Wait until the notebook holds a picture whose description has these words."""
+        self.page.locator(f'.dice-picture img[alt*="{words}"]').first.wait_for(state="attached")
 
     def run_all(self):
         self.command("notebook:run-all-cells")
@@ -138,6 +165,7 @@ class Widget:
 
     def choose(self, trait, label):
         select = self.control(trait).locator("select")
+        select.wait_for()
         labels = [
             text.replace("\xa0", " ") for text in select.locator("option").all_text_contents()
         ]

@@ -10,6 +10,7 @@ from dice_widget.scene import html
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.controls.bar import Controls
 from dice_widget.ui.controls.factory import Component, WidgetFactory, close_all
+from dice_widget.ui.notebook.picture import CellPicture
 from dice_widget.ui.traits import Traits
 from dice_widget.ui.views.feature_tab import FeatureTab
 from dice_widget.ui.views.overview_tab import OverviewTab
@@ -34,8 +35,9 @@ class Screen(Component):
         self.controls = Controls(factory, self.controller, self.status.view)
         self.tabs: dict[str, Any] = {}
         self._body = factory.box("dice-body")
+        self.picture = CellPicture(self.controller)
         style = factory.html("dice-style")
-        style.value = f"<style>{_STYLE}</style>"
+        style.value = f"<style>{_STYLE}{self.picture.hiding_style}</style>"
         self.children = (style, self.controls.view, self.status.error, self._body)
 
     def draw(self) -> None:
@@ -51,10 +53,12 @@ class Screen(Component):
                 self._body.children = ()
                 controller.refusal = f"This could not be drawn. {explained(error)}"
             self.status.show()
+            self.picture.outdate()
 
     def close(self) -> None:
         with self.controller.lock:
             self.is_closed = True
+            self.picture.stop()
         # Outside the lock, which the worker may need before it can stop.
         self.controller.close()
         close_all(self, spare=self.controller.traits)
