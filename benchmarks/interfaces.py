@@ -35,7 +35,7 @@ def one_round(model, X, folder):
 
     w = step("Make the widget", lambda: DiceWidget(model, X))
     step("… until verdict and side column are in", w.wait)
-    step("The cell's picture", w._repr_mimebundle_)
+    step("The cell's picture", w._screen.picture.data)
     features = w.explainer.features
     step("Another feature, until all is in", lambda: change(feature=features[1]))
     step("Window", lambda: change(window=0.1))

@@ -1,4 +1,4 @@
-"""Run notebooks and store them so that they read well without a kernel.
+"""Run notebooks and store them small, and the same from run to run.
 
 Takes the paths of notebooks, and by default the course.
 """
@@ -21,13 +21,16 @@ def execute(notebook, folder):
 
 
 def strip(notebook):
-    """Drop all that points at a live widget, which front ends would show in place of a picture."""
+    """Keep only the PNG of each widget, since all else names the session that made it."""
     notebook.metadata.pop("widgets", None)
     notebook.metadata.language_info = {"name": "python"}
     for cell in notebook.cells:
         cell.metadata.pop("execution", None)
-        for output in cell.get("outputs", []):
-            output.get("data", {}).pop(WIDGET_VIEW, None)
+        if cell.cell_type == "code":
+            cell.outputs = [out for out in cell.outputs if WIDGET_VIEW not in out.get("data", {})]
+            for output in cell.outputs:
+                if output.get("metadata", {}).pop("dice_widget", None):
+                    del output.data["text/html"]
 
 
 if __name__ == "__main__":

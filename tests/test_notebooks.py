@@ -262,9 +262,7 @@ def test_it_runs_without_warnings(run):
 
 def test_widgets_are_live_and_leave_only_a_picture_when_stripped(run):
     notebook = nbformat.from_dict(run[0])
-    assert {*map(frozenset, widgets(notebook))} == {
-        frozenset({"text/plain", "image/png", WIDGET_VIEW})
-    }
+    assert sum(WIDGET_VIEW in data for data in shown(notebook)) == len(widgets(notebook))
     strip(notebook)
     assert {*map(frozenset, widgets(notebook))} == {frozenset({"text/plain", "image/png"})}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from inspect import signature
 from pathlib import Path
@@ -11,11 +12,13 @@ from typing import Any
 
 import ipywidgets
 import numpy as np
+from IPython import get_ipython
 
 from dice_widget.analysis.effect import DEFAULT_SIGMA, Effect
 from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW, Window
 from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
 from dice_widget.explainer import DiceExplainer
+from dice_widget.kernels.progress import Cancelled
 from dice_widget.models.model import Scale
 from dice_widget.scene.html import NO_MATH
 from dice_widget.ui.notebook.cells import watch_cells
@@ -265,7 +268,12 @@ class DiceWidget(Traits, ipywidgets.VBox):
             return {"text/plain": repr(self)}
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
         # Not the repr, which would go on naming the first feature under a picture of another.
-        return {"text/plain": "DiceWidget", "application/vnd.jupyter.widget-view+json": view}
+        data = {"text/plain": "DiceWidget", "application/vnd.jupyter.widget-view+json": view}
+        if get_ipython() is None:  # a documentation builder, say, has no output to update later
+            self.wait()
+            with suppress(Cancelled):
+                return self._screen.picture.data() | data
+        return data
 
     # ipywidgets 7 displays through this, which would leave the picture out.
     _ipython_display_ = None

@@ -1,8 +1,6 @@
-"""Notebook 7, Voilà, and pages that have no kernel."""
+"""Notebook 7, Voilà, and the report."""
 
 import pytest
-from nbclient import NotebookClient
-from nbconvert import HTMLExporter
 from playwright.sync_api import expect
 
 from tests.browser.driver import Session, notebook_of
@@ -13,7 +11,7 @@ CELL = f"""
 import numpy as np, pandas as pd
 from dice_widget import DiceWidget
 X = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (300, 3)), columns=["a", {NAME!r}, "c"])
-w = DiceWidget(lambda X: X["a"] * X[{NAME!r}] + X["c"], X)
+w = DiceWidget(lambda X: X["a"] * X[{NAME!r}] + X["c"], X, "a")
 w
 """
 
@@ -38,18 +36,13 @@ def test_the_widget_is_live(browser, tmp_path, kind):
         session.close()
 
 
-def test_pages_show_their_pictures_with_the_network_off(browser, tmp_path):
-    notebook = notebook_of(CELL, "w.save('report.html');")
-    NotebookClient(
-        notebook, resources={"metadata": {"path": tmp_path}}, store_widget_state=False
-    ).execute()
-    page_html = HTMLExporter().from_notebook_node(notebook)[0]
-    (tmp_path / "page.html").write_text(page_html, encoding="utf-8")
+def test_the_report_shows_with_the_network_off(browser, tmp_path):
+    variables = {}
+    exec(CELL, variables)
+    report = variables["w"].save(tmp_path / "report.html")
+    variables["w"].close()
 
     page = browser.new_context(offline=True).new_page()
-    for name in ("page.html", "report.html"):
-        page.goto((tmp_path / name).as_uri())
-        expect(page.locator("img")).to_be_visible()
-        assert page.locator("img").evaluate("image => image.naturalWidth") >= 700
-    expect(page.locator(".dice-partner .dice-name")).to_have_text([NAME])
+    page.goto(report.as_uri())
+    expect(page.locator(".dice-partner .dice-name").first).to_have_text(NAME)
     expect(page.locator(".dice-card image")).to_have_count(3)

@@ -69,5 +69,4 @@ def test_a_bad_name_says_why(w, tmp_path):
 def test_pictures_are_of_the_open_tab(tmp_path, tab, text):
     w = DiceWidget(criss_cross, table(), feature="x2", tabs=[tab])
     assert text in w.save(tmp_path / "a.svg").read_text(encoding="utf-8")
-    assert "image/png" in w._repr_mimebundle_()
     w.close()

@@ -104,7 +104,7 @@ class Cells:
     def _is_users(self, referrer: Any, box: ipywidgets.Box) -> bool:
         """Whether the user might reach `box` through this. In doubt, yes."""
         if isinstance(referrer, MethodType):
-            return not referrer.__name__.startswith("_")
+            return referrer.__name__[0] != "_" and hasattr(box, referrer.__name__)
         if referrer is self._shell.user_ns:
             names = [name for name, value in list(referrer.items()) if value is box]
             return not all(map(_HISTORY_NAME.fullmatch, names))

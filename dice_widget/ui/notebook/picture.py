@@ -68,7 +68,7 @@ class CellPicture(Component):
         self._timer: threading.Timer | None = None
         self._rendering = threading.Lock()
         self._revision, self._stored_revision = 0, -1
-        self._data = self._notice("The widget was still computing when this was saved.")
+        self._data = self._notice("The widget had not finished computing.")
 
     def add_output(self) -> None:
         """Give the running cell an output for the picture."""
@@ -95,15 +95,16 @@ class CellPicture(Component):
         with self._rendering, suppress(Cancelled):
             revision = self._revision
             if self._restorer and revision != self._stored_revision:
-                data = self._rendered(revision)
+                data = self.data()
                 if data != self._data:
                     self._data = data
                     self._publish(update=True)
                     self._restorer.send({"key": self.key, "data": data})
                 self._stored_revision = revision
 
-    def _rendered(self, revision: int) -> dict[str, str]:
-        controller = self._controller
+    def data(self) -> dict[str, str]:
+        """The picture by MIME type. Raises `Cancelled` if the widget is unfinished, or changes."""
+        controller, revision = self._controller, self._revision
 
         def check() -> None:
             if revision != self._revision:
@@ -111,7 +112,6 @@ class CellPicture(Component):
 
         try:
             with controller.lock:
-                check()
                 if not controller.analyses or controller.is_working or controller.is_cancelled:
                     raise Cancelled  # the last finished state stays
                 draw, subject = open_tab_figure(controller), _subject(controller)
