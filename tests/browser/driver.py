@@ -91,10 +91,11 @@ class Session:
     def restart_kernel(self):
         self.page.evaluate(f"{_PANEL}.sessionContext.restartKernel()")
 
-    def reopen_without_kernel(self):
-        self.page.evaluate(f"{_PANEL}.sessionContext.shutdown()")
+    def reopen(self, *, with_kernel):
+        if not with_kernel:
+            self.page.evaluate(f"{_PANEL}.sessionContext.shutdown()")
         self.page.evaluate(f"{_PANEL}.dispose()")
-        options = {"path": self.path.name, "kernelPreference": {"shouldStart": False}}
+        options = {"path": self.path.name, "kernelPreference": {"shouldStart": with_kernel}}
         self.command("docmanager:open", **options)
 
     def await_picture(self, words):

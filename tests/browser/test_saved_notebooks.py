@@ -70,9 +70,12 @@ def test_the_last_finished_state_is_saved(browser, lab_server, tmp_path):
     expect_only_pictures(page, second)
 
     # The server trusts both files, having saved them.
-    for notebook, dead_view in [(second, ".dice"), (first, "text=Loading widget")]:
+    for notebook, with_kernel, dead_view in [
+        (second, True, ".dice"),
+        (first, False, "text=Loading w"),
+    ]:
         nbformat.write(notebook, session.path)
-        session.reopen_without_kernel()
+        session.reopen(with_kernel=with_kernel)
         page.locator(dead_view).first.wait_for(state="attached")
         expect_only_pictures(page, notebook)
     session.command(TOGGLE_SAVED_STATE)

@@ -6,7 +6,7 @@ import gc
 import os
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from types import MethodType
 from typing import Any
 
@@ -91,15 +91,18 @@ class Cells:
             box = pending.pop()
             if box.comm is None or box in kept or not any(_screens(box)):
                 continue
-            if any(
-                self._is_users(each, box) for each in gc.get_referrers(box) if each is not pending
-            ):
+            if self._is_reachable(box):
                 kept.append(box)
                 continue
             pending += box.children
             box.close()
             box.children = ()
         self._orphans = kept
+
+    def _is_reachable(self, box: ipywidgets.Box) -> bool:
+        referrers = gc.get_referrers(box)
+        is_users = partial(self._is_users, box=box)  # only now, as it refers to the box too
+        return any(is_users(each) for each in referrers if each is not self._orphans)
 
     def _is_users(self, referrer: Any, box: ipywidgets.Box) -> bool:
         """Whether the user might reach `box` through this. In doubt, yes."""
