@@ -68,9 +68,9 @@ class Outcome:
         values = self.targets[column].values
         return values if code is None else np.where(np.isnan(values), np.nan, values == code)
 
-    def native(self, values: Floats, rows: Ints) -> Any:
-        """A y to fit to, from (rows, targets) `values`: in pandas if X is, with its index."""
-        columns = [t.labelled(own) for t, own in zip(self.targets, values.T, strict=True)]
+    def native(self, values: list[Floats], rows: Ints) -> Any:
+        """A y to fit to, from the `values` of each target: in pandas if X is, with its index."""
+        columns = [t.labelled(own) for t, own in zip(self.targets, values, strict=True)]
         if self._index is None:
             return columns[0].copy() if len(columns) == 1 else np.column_stack(columns)
         series = [

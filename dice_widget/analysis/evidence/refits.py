@@ -14,14 +14,15 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from dice_widget.analysis.core.curves import Curves
-from dice_widget.analysis.core.sampling import by_weight
 from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.evidence.halves import Halves
 from dice_widget.analysis.evidence.learner import Learner, RefitError
-from dice_widget.analysis.evidence.samples import Samples, outcome_of
+from dice_widget.analysis.evidence.simulation import Simulation
 from dice_widget.analysis.evidence.store import Store
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.labels import Lookup
 from dice_widget.data.memory import remembered
+from dice_widget.data.sample import weighted_sample
 from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.kernels.progress import span, step
 from dice_widget.models.model import Model, explained
@@ -65,10 +66,15 @@ class Refits:
     """
 
     def __init__(self, subject: Subject) -> None:
-        self._subject = subject
-        self._samples = Samples(subject)
+        if subject.outcome is None:
+            raise ValueError("Evidence needs the observed outcomes. Pass them as y=.")
+        if len(subject.outcome.rows) < _LEAST_ROWS:
+            raise RefitError(f"Refits need at least {_LEAST_ROWS} rows that have an outcome.")
+        self._subject, self._outcome = subject, subject.outcome
         self._learner = Learner(subject.model, subject.fit)
         self._store = Store(partial(_as_subject, subject.dataset, subject.offset))
+        self._halves = Halves(subject.dataset, subject.outcome)
+        self._simulations: list[Simulation] = []
         self._lock = Lock()
         self.counts: Counts | None = None
 
@@ -76,8 +82,6 @@ class Refits:
         return self.counts is not None and not self._lacking(counts)
 
     def complete(self, counts: Counts) -> None:
-        if len(self._samples.rows) < _LEAST_ROWS:
-            raise RefitError(f"Refits need at least {_LEAST_ROWS} rows that have an outcome.")
         with self._lock:
             if not self.has(counts):
                 self._fit_all(self._lacking(counts), sum(counts))
@@ -94,7 +98,7 @@ class Refits:
 
     def left_out(self, index: int) -> Ints:
         """The positions in X of the rows that a refit to a half has not seen."""
-        return np.delete(self._samples.rows, self._samples.half(self._rng((Data.HALF, index))))
+        return np.setdiff1d(self._outcome.rows, self._halves.draw(self._rng((Data.HALF, index))))
 
     def output_of(self, refit: Subject, output: int) -> int:
         """The refit's output that stands for one of the user's model."""
@@ -108,7 +112,7 @@ class Refits:
 
     def curves_like(self, curves: Curves) -> Callable[[Subject], Curves]:
         """The way to a refit's curves on the same grid, for the same rows or a sample of them."""
-        like, dataset = thinned(curves, self._subject.dataset.seed), self._subject.dataset
+        like, dataset = _thinned(curves, self._subject.dataset.seed), self._subject.dataset
         is_all = len(like.rows) == len(dataset.rows)
         table, grid = dataset.table if is_all else dataset.full.take(like.rows), like.grid
 
@@ -135,7 +139,9 @@ class Refits:
                     left = (time.monotonic() - started) * (work[-1] / work[done] - 1)
                     label += f", about {_duration(left)} left"
                 with span(work[done] / work[-1], work[done + len(wave)] / work[-1], label):
-                    models = run(self._learner.fit, [self._task(key) for key in wave])
+                    with span(0, 0):
+                        tasks = [self._task(key) for key in wave]
+                    models = run(self._learner.fit, tasks)
             for key in wave:
                 self._store.put(key, models.pop(0))
             done += len(wave)
@@ -144,18 +150,23 @@ class Refits:
         return np.random.default_rng([self._subject.dataset.seed, *key])
 
     def _task(self, key: Key) -> tuple[Any, ...]:
-        samples, rng = self._samples, self._rng(key)
-        members = samples.half(rng) if key[0] == Data.HALF else slice(None)
-        values = samples.additive(rng) if key[0] == Data.ADDITIVE else samples.observed
-        return self._arguments(samples.rows[members], values[members], rng)
+        outcome, rng = self._outcome, self._rng(key)
+        rows = self._halves.draw(rng) if key[0] == Data.HALF else outcome.rows
+        if key[0] != Data.ADDITIVE:
+            return self._arguments(rows, [target.values[rows] for target in outcome.targets], rng)
+        if not self._simulations:
+            self._simulations = [Simulation(self._subject, t, rows) for t in outcome.targets]
+        return self._arguments(rows, [each.draw(rng) for each in self._simulations], rng)
 
-    def _arguments(self, rows: Ints, values: Floats, rng: np.random.Generator) -> tuple[Any, ...]:
+    def _arguments(
+        self, rows: Ints, values: list[Floats], rng: np.random.Generator
+    ) -> tuple[Any, ...]:
         subject = self._subject
         weights, offset = (
             None if column is None else column[rows]
             for column in (subject.dataset.full_weights, subject.offset)
         )
-        X, y = subject.dataset.full.build(rows), outcome_of(subject).native(values, rows)
+        X, y = subject.dataset.full.build(rows), self._outcome.native(values, rows)
         return X, y, weights, offset, int(rng.integers(2**31))
 
     def _require_learning(self) -> None:
@@ -164,8 +175,9 @@ class Refits:
         if not np.array_equal(first, second):
             return
         # Outcomes without noise can give the same fit twice, but shuffled ones give another.
-        samples, rng = self._samples, self._rng((Data.OBSERVED, 1))
-        task = self._arguments(samples.rows, rng.permutation(samples.observed), rng)
+        rows, rng = self._outcome.rows, self._rng((Data.OBSERVED, 1))
+        values = [rng.permutation(target.values[rows]) for target in self._outcome.targets]
+        task = self._arguments(rows, values, rng)
         shuffled = _as_subject(
             self._subject.dataset, self._subject.offset, self._learner.fit(*task)
         )
@@ -210,12 +222,11 @@ def made_refits(subject: Subject) -> Refits:
     return Refits(subject)
 
 
-def thinned(curves: Curves, seed: int) -> Curves:
+def _thinned(curves: Curves, seed: int) -> Curves:
     if len(curves.rows) <= _CURVES:
         return curves
-    drawn = by_weight(curves.weights, _CURVES, np.random.default_rng(seed))
-    members, counts = np.unique(drawn, return_counts=True)
-    return replace(curves.subset(members), weights=counts / _CURVES)
+    members, weights = weighted_sample(curves.weights, _CURVES, np.random.default_rng(seed))
+    return replace(curves.subset(members), weights=weights / weights.sum())
 
 
 def _as_subject(dataset: Dataset, offset: Floats | None, fitted: Any) -> Subject:

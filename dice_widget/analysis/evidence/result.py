@@ -23,7 +23,7 @@ from dice_widget.analysis.evidence.refits import (
     refits_of,
     wanted_counts,
 )
-from dice_widget.analysis.evidence.samples import additive_link, outcome_of
+from dice_widget.analysis.evidence.simulation import additive_link
 from dice_widget.analysis.evidence.skill import skill_warning
 from dice_widget.analysis.stats.derivative import Window
 from dice_widget.data.memory import remembered
@@ -227,7 +227,7 @@ def floor_sentence(effect: Effect, floor: Floor) -> str:
     if not curves.hidden:
         return "No interaction to test: the model's curves are parallel."
     times = f"the curves disagree {ratio_text(floor.ratio)} times as much as noise alone makes them"
-    link = additive_link(subject, outcome_of(subject).target(curves.output))
+    link = additive_link(subject, subject.outcome.target(curves.output))
     is_own_scale = (link == "identity") == (curves.scale == "response")
     scales = {"identity": "in the units of y", "log": "on the log scale", "logit": "in log-odds"}
     where = "" if is_own_scale else f" when effects add up {scales[link]}"
