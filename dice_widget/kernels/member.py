@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from dice_widget.data.tables.base import Floats, Ints, Table
+from dice_widget.data.tables.convert import copy_table
 from dice_widget.data.tables.natives import are_equal
 from dice_widget.data.tables.pandas import renumbered
 from dice_widget.kernels.algebra.linear import LinearKernel
 from dice_widget.kernels.algebra.network import NetworkKernel
 from dice_widget.kernels.algebra.radial import RadialKernel
+from dice_widget.kernels.leaves.median import MedianKernel
+from dice_widget.kernels.leaves.splicing import SplicingKernel
 from dice_widget.kernels.oddities import Oddities, Witnesses, add_witnesses, oddities_in
 from dice_widget.kernels.protocol import Kernel, Plan, Query
 from dice_widget.kernels.tracing import cross, moved_columns, traced
@@ -25,6 +28,8 @@ from dice_widget.models.model import Model
 from dice_widget.models.pipelines import transformed
 
 _KERNELS: dict[type, Callable[[Any], Kernel]] = {
+    forms.LeafReading: SplicingKernel,
+    forms.MedianReading: MedianKernel,
     forms.LinearReading: LinearKernel,
     forms.NetworkReading: NetworkKernel,
     forms.RadialReading: RadialKernel,
@@ -74,10 +79,7 @@ class Member:
         return link(score, index, self.kernel.n_scores)
 
     def encode(self, X: Any) -> Any:
-        matrix = self.reading.encode(self._call(partial(transformed, self._steps), renumbered(X)))
-        if self.sources is not None and matrix.shape[1:] != self.sources.shape:
-            raise Unreadable("the steps made other columns than expected")
-        return matrix
+        return self._encoded(self._transformed(X))
 
     def block(self, table: Table, rows: Ints) -> _Block:
         """The prepared `rows`, which ascend."""
@@ -85,8 +87,9 @@ class Member:
         may_keep = table is self.table and bounds[1] - bounds[0] == len(rows)
         if may_keep and bounds in self._kept:
             return self._kept[bounds]
-        matrix = self.encode(table.build(rows))
-        block = _Block(self.kernel.prepare(matrix), oddities_in(matrix))
+        X = self._transformed(table.build(rows))
+        matrix = self._encoded(X)
+        block = self._prepared(X, matrix)
         if may_keep and (len(self._kept) + 1) * self.kernel.kept_bytes(matrix) <= self.kept_bytes:
             self._kept[bounds] = block
         return block
@@ -96,12 +99,27 @@ class Member:
         # To try every cell costs about as much as to predict it with a linear model.
         may_try_all = not isinstance(self.kernel, LinearKernel)
         trace = partial(traced, self._steps, len(rows), may_try_all=may_try_all)
-        encoded = self.reading.encode(self._call(trace, cross(query.table, rows, query.sweep)))
+        X = self._call(trace, cross(query.table, rows, query.sweep))
+        encoded = self._encoded(X)
         if encoded.shape[0] != len(rows) + query.sweep.points.n_rows:
             raise Unreadable("the steps drop rows")
         matrix, points = encoded[: len(rows)], encoded[len(rows) :]
-        block = _Block(self.kernel.prepare(matrix), oddities_in(matrix))
-        return block, points, moved_columns(matrix, points)
+        return self._prepared(X, matrix), points, moved_columns(matrix, points)
+
+    def _transformed(self, X: Any) -> Any:
+        return self._call(partial(transformed, self._steps), renumbered(X))
+
+    def _encoded(self, X: Any) -> Any:
+        matrix = self.reading.encode(X)
+        if self.sources is not None and matrix.shape[1:] != self.sources.shape:
+            raise Unreadable("the steps made other columns than expected")
+        return matrix
+
+    def _prepared(self, X: Any, matrix: Any) -> _Block:
+        """Of the first rows of the estimator's input, which `matrix` encodes."""
+        asks_estimator = isinstance(self.reading, forms.LeafReading)
+        rows = copy_table(X).take(np.arange(matrix.shape[0])) if asks_estimator else matrix
+        return _Block(self.kernel.prepare(rows), oddities_in(matrix))
 
 
 class Run:

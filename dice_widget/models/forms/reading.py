@@ -125,6 +125,40 @@ class TreeReading(Reading):
         return values
 
 
+@dataclass(frozen=True, kw_only=True)
+class MedianReading(TreeReading):
+    """The score is the weighted median of the trees' leaves, and not their sum."""
+
+    tree_weights: np.ndarray
+
+
+#: One border of a number that the split at `bit` of a leaf's number in `tree` depends on.
+BORDER = np.dtype(
+    [("tree", int), ("bit", int), ("column", int), ("value", np.float32), ("missing_above", bool)]
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeafReading(Reading):
+    """Symmetric trees, in which the estimator itself finds each row's leaves.
+
+    Attributes
+    ----------
+    leaves : callable
+        From its input, a first tree and a stop to the (rows, trees) numbers of the leaves.
+    values : sequence of ndarray
+        For each tree, the (scores, leaves) values.
+    borders : ndarray of BORDER
+        All that the splits ask about the columns that are not `categorical`.
+    """
+
+    leaves: Callable[[Any, int, int], np.ndarray]
+    values: Sequence[np.ndarray]
+    offsets: np.ndarray
+    borders: np.ndarray
+    categorical: Sequence[int]
+
+
 def tolerance_of(weights: np.ndarray) -> float:
     """For an estimator that computes in the precision of its weights."""
     return FLOAT32_TOLERANCE if weights.dtype == np.float32 else FLOAT64_TOLERANCE

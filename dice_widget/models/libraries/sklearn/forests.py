@@ -28,7 +28,7 @@ FOREST_TYPES = frozenset(
     for task in ("Classifier", "Regressor")
 )
 BOOSTING_TYPES = frozenset({"GradientBoostingClassifier", "GradientBoostingRegressor"})
-_STEP_NS = 3.0
+STEP_NS = 3.0
 _NODE_FIELDS = """
     left_child right_child feature threshold impurity n_node_samples weighted_n_node_samples
     missing_go_to_left left_cat_bitset split_kind
@@ -38,7 +38,7 @@ _ON_NUMBER, _ON_SET = 0, 1  # values of split_kind
 
 def read_forest(forest: Any) -> TreeReading:
     members = [member.tree_ for member in getattr(forest, "estimators_", [forest])]
-    trees, origin = build_trees(_nodes(members))
+    trees, origin = build_trees(tree_nodes(members))
     values = np.concatenate([member.value for member in members])
     has_categories = getattr(forest, "is_categorical_", None) is not None
     return TreeReading(
@@ -48,7 +48,7 @@ def read_forest(forest: Any) -> TreeReading:
         ],
         link=links.share if hasattr(forest, "classes_") else links.identity,
         encode=partial(forest._preprocess_X, reset=False) if has_categories else as_float32,
-        step_ns=_STEP_NS,
+        step_ns=STEP_NS,
     )
 
 
@@ -60,16 +60,18 @@ def read_boosting(booster: Any) -> TreeReading:
     for stages, offset in zip(booster.estimators_.T, offsets, strict=True):
         members = [stage.tree_ for stage in stages]
         values = np.concatenate([member.value[:, 0, 0] for member in members])
-        ensembles.append(build_ensemble(_nodes(members), booster.learning_rate * values, offset))
+        ensembles.append(
+            build_ensemble(tree_nodes(members), booster.learning_rate * values, offset)
+        )
     return TreeReading(
         ensembles=ensembles,
         link=links.link_of_loss(booster._loss),
         encode=as_float32,
-        step_ns=_STEP_NS,
+        step_ns=STEP_NS,
     )
 
 
-def _nodes(members: Sequence[Any]) -> Nodes:
+def tree_nodes(members: Sequence[Any]) -> Nodes:
     records = [member.__getstate__()["nodes"] for member in members]
     require_known(records[0].dtype.names, _NODE_FIELDS)
 

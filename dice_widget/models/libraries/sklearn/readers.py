@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dice_widget.models.libraries.sklearn import (
+    committees,
     forests,
     histogram_boosting,
     kernel_machines,
@@ -18,6 +19,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(forests.BOOSTING_TYPES, forests.read_boosting),
     **dict.fromkeys(histogram_boosting.TYPES, histogram_boosting.read),
     **dict.fromkeys(perceptrons.TYPES, perceptrons.read),
+    **committees.READERS,
     **kernel_machines.READERS,
     **wrappers.READERS,
 }

@@ -1,0 +1,1 @@
+"""Kernels for trees that the tree kernel cannot add up."""
