@@ -122,14 +122,15 @@ def _quartile_bins(feature: Feature) -> tuple[Floats, list[str]]:
     else:
         precisions = [_precision(distinct, totals, start, precision) for start in starts]
         cuts = np.array(list(map(rounded, cuts, precisions)))
-        texts = list(map(feature.text, cuts, precisions))
+        starts, kept = np.unique(np.searchsorted(distinct, cuts), return_index=True)
+        cuts, texts = cuts[kept], [feature.text(cuts[at], precisions[at]) for at in kept]
     inner = [f"{low} to <{high}" for low, high in pairwise(texts)]
     labels = [f"<{texts[0]}", *inner, f"≥{texts[-1]}"]
-    bounds = pairwise([0, *np.searchsorted(distinct, cuts), len(distinct)])
-    return cuts, [
-        feature.text(distinct[first]) if stop - first == 1 else label
-        for (first, stop), label in zip(bounds, labels, strict=True)
-    ]
+    bounds = np.array([0, *starts, len(distinct)])
+    singles = np.flatnonzero(np.diff(bounds) == 1)
+    for at, label in zip(singles, _value_labels(feature, distinct[bounds[singles]]), strict=True):
+        labels[at] = label
+    return cuts, labels
 
 
 def _precision(distinct: Floats, totals: Floats, start: int, coarsest: float) -> float:

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from dice_widget import DiceExplainer
+from dice_widget.analysis.stats.derivative import Change
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.grids.grid import make_grid
 from dice_widget.data.tables.convert import copy_table
@@ -77,6 +78,11 @@ def test_wild_values_are_left_off_and_named(tame, wild, share, note):
 
     assert grid.settings[[0, -1]].tolist() == [kept.min(), kept.max()]
     assert grid.note.endswith(note)
+
+
+def test_the_tail_of_a_short_skewed_column_is_not_wild():
+    notes = [grid_of(column).note for column in np.exp(2.5 * NORMAL).reshape(-1, 50)]
+    assert np.mean([note != "" for note in notes]) < 0.1
 
 
 def test_a_far_value_that_many_rows_hold_is_no_code():
@@ -166,3 +172,34 @@ def test_a_grid_can_be_copied(clone):
     grid = grid_of(SHAPES["lognormal"][0])
     assert clone(grid).key == grid.key
     np.testing.assert_array_equal(clone(grid).x, grid.x)
+
+
+def awkward_column(rng):
+    """A mixture of heaps, clusters and tails, of any size, offset and precision."""
+    size = rng.choice([2, 3, 5, 30, 400])
+    draws = [rng.normal, rng.standard_cauchy, rng.exponential, lambda size: np.zeros(size)]
+    parts = [
+        draws[rng.integers(4)](size=size) ** rng.choice([1, 1, 5]) * 10.0 ** rng.integers(-6, 7)
+        + rng.choice([0, 0, 1, -999, 1e9])
+        for _ in range(3)
+    ]
+    column = np.choose(rng.choice(3, size, p=rng.dirichlet([0.5] * 3)), parts)
+    return column.clip(-1e15, 1e15).astype(rng.choice(["f8", "f8", "f4", "i8"]))
+
+
+def test_any_column_gets_a_sound_grid():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        column, resolution = awkward_column(rng), int(rng.choice([2, 3, 10, 100, 500]))
+        if np.ptp(column) == 0:
+            continue
+        grid = grid_of(column, resolution=resolution)
+        is_covered = (column >= grid.settings[0]) & (column <= grid.settings[-1])
+
+        assert 2 <= len(grid) <= resolution
+        assert np.isfinite(grid.x).all()
+        assert (np.diff(grid.x) > 0).all()
+        assert (Change(grid, 0.05).widths > 0).all()
+        assert is_covered.all() == (grid.note == "")
+        assert is_covered.mean() > 0.5
+        assert grid.text(0) != grid.text(-1)

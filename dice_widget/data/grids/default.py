@@ -21,6 +21,7 @@ _OVERFULL = 15
 _LINEAR_GAP, _LOG_GAP = 1.5, 0.5
 #: and as long as this many steps between values, which the tail of a count is not.
 _GAP_STEPS = 25
+_LAST_STEPS = 3
 #: So many rows at either end may be strays, or one in `_ROWS_PER_STRAY` of a long table.
 _STRAYS = 5
 _ROWS_PER_STRAY = 20_000
@@ -38,17 +39,11 @@ def default_settings(feature: Feature, resolution: int) -> tuple[Floats, Warp, F
     distinct, counts = feature.distinct
     first, stop = _tame_stretch(feature)
     if stop - first < len(distinct) and feature.reader.store.weights is not None:
-        # A few rows that carry much of the weight are no strays.
-        totals = feature.totals[1]
-        shares, row_shares = totals / totals.sum(), counts / counts.sum()
-        if shares[:first].sum() > max(_HEAVY, 2 * row_shares[:first].sum()):
-            first = 0
-        if shares[stop:].sum() > max(_HEAVY, 2 * row_shares[stop:].sum()):
-            stop = len(distinct)
+        first, stop = _with_heavy_rows(feature, first, stop)
     wild = np.append(distinct[:first], distinct[stop:])
     distinct, counts = distinct[first:stop], counts[first:stop]
     if has_few_values(distinct, resolution):
-        return distinct, _warp(feature, _quantiles(distinct, counts)), wild
+        return *_as_they_are(feature, distinct, counts), wild
     return *_spread(feature, distinct, counts, resolution), wild
 
 
@@ -63,7 +58,7 @@ def zoomed_settings(
         if len(distinct) < 2:
             return distinct, LINEAR
         if has_few_values(distinct, resolution):
-            return distinct, _warp(feature, _quantiles(distinct, counts))
+            return _as_they_are(feature, distinct, counts)
         return _spread(feature, distinct, counts, resolution)
     low, high = max(low, every[0]), min(high, every[-1])
     if low >= high:
@@ -91,6 +86,18 @@ def nearest_index(ascending: Floats, values: Floats) -> np.ndarray:
     return np.searchsorted(ascending[:-1] / 2 + ascending[1:] / 2, values)
 
 
+def _as_they_are(feature: Feature, distinct: Floats, counts: Ints) -> tuple[Floats, Warp]:
+    warp = _warp(feature, _quantiles(distinct, counts))
+    return _apart(distinct, warp), warp
+
+
+def _apart(settings: Floats, warp: Warp) -> Floats:
+    """Without those that rounding would put in one place on the axis."""
+    x = warp.forward(settings)
+    is_new = np.diff(x - x[0], prepend=-np.inf) > 0
+    return np.append(settings[is_new][:-1], settings[-1])
+
+
 def _spread(
     feature: Feature, distinct: Floats, counts: Ints, resolution: int
 ) -> tuple[Floats, Warp]:
@@ -108,7 +115,7 @@ def _spread(
     heaps = distinct[counts >= max(2, _HEAP * counts.sum())]
     wanted[nearest_index(wanted, heaps)] = heaps
     wanted[[0, -1]] = distinct[[0, -1]]
-    return held_values(feature, distinct, wanted), warp
+    return _apart(held_values(feature, distinct, wanted), warp), warp
 
 
 def _warp(feature: Feature, quantiles: Floats) -> Warp:
@@ -138,9 +145,15 @@ def _tame_stretch(feature: Feature) -> tuple[int, int]:
         warp = around(0.0, quantiles)
 
     def is_near(outer: int, inner: int) -> bool:
-        low, high, start, end = warp.forward(distinct[[first, stop - 1, inner, outer]])
-        longest = _LINEAR_GAP if warp.is_linear else _LOG_GAP
-        return abs(end - start) <= (high - low) * max(longest, _GAP_STEPS / (stop - first - 1))
+        behind = int(np.clip(inner + _LAST_STEPS * (inner - outer), first, stop - 1))
+        low, high, *edge = warp.forward(distinct[[first, stop - 1, behind, inner, outer]])
+        last_steps, gap = np.abs(np.diff(edge))
+        step = (high - low) / (stop - first - 1)
+        if not warp.is_linear:
+            return gap <= max(_LOG_GAP * (high - low), _GAP_STEPS * step)
+        # Steps that are already growing belong to a long tail, of which a small table shows little.
+        step = max(step, last_steps / abs(inner - behind))
+        return gap <= max(_LINEAR_GAP * (high - low), _GAP_STEPS * step)
 
     while True:
         if first > 0 and is_near(first - 1, first):
@@ -149,6 +162,18 @@ def _tame_stretch(feature: Feature) -> tuple[int, int]:
             stop += 1
         else:
             return first, stop
+
+
+def _with_heavy_rows(feature: Feature, first: int, stop: int) -> tuple[int, int]:
+    """A few rows that carry much of the weight are no strays."""
+    counts, totals = feature.distinct[1], feature.totals[1]
+
+    def is_heavy(end: slice) -> bool:
+        return totals[end].sum() / totals.sum() > max(_HEAVY, 2 * counts[end].sum() / counts.sum())
+
+    return 0 if is_heavy(slice(first)) else first, len(counts) if is_heavy(
+        slice(stop, None)
+    ) else stop
 
 
 def _suspects(feature: Feature, inward: Floats, counts: Ints) -> int:

@@ -104,7 +104,9 @@ class Grid(Remembering):
             is_crowded = gap < 1e-4 * np.abs(self.settings).max() and self.feature.kind == "number"
             return self.feature.text(self.settings[point], gap if is_crowded else None)
         step = np.gradient(self.settings)[point]
-        precision = min(step * 10, np.ptp(self.x) / 30 * self.warp.units_per_x(self.x[point]))
+        # On a long log axis a thirtieth of it would exceed the value itself.
+        along = np.ptp(self.x) / 30 if self.warp.is_linear else min(np.ptp(self.x) / 30, 0.3)
+        precision = min(step * 10, along * self.warp.units_per_x(self.x[point]))
         return self.feature.text(self.settings[point], precision)
 
     def x_of(self, values: Floats) -> Floats:
