@@ -134,8 +134,9 @@ def _draw_card(sheet: Sheet, x: float, y: float, card: Card) -> None:
             imread(io.BytesIO(plot.png)), extent=(left, right, low, high), aspect="auto"
         )
         sheet.plot((left, right), (top, bottom), plot.x, card.y, card.marks)
-        sheet.text(left, bottom + 1, plot.ends[0], size=6.5, **QUIET)
-        sheet.text(right, bottom + 1, plot.ends[1], size=6.5, ha="right", **QUIET)
+        places = {"left": left, "center": left + room / 2, "right": right}
+        for (side, place), label in zip(places.items(), plot.labels, strict=True):
+            sheet.text(place, bottom + 1, label, size=6.5, ha=side, **QUIET)
     else:
         note = textwrap.shorten(card.note, 200, placeholder="…")
         sheet.paragraph(left, y + 20, note, room, size=7.5, **QUIET)
@@ -146,6 +147,14 @@ def _draw_card(sheet: Sheet, x: float, y: float, card: Card) -> None:
         y += LINE
     for measure in card.measures:
         sheet.text(left, y, measure.label, size=7.5, **QUIET)
-        sheet.bar(left + 60, y, 42 * measure.length, measure.color)
+        sheet.box(
+            left - 1,
+            y,
+            (room + 2) * measure.length,
+            LINE - 1,
+            color=measure.color,
+            alpha=0.27,
+            linewidth=0,
+        )
         sheet.text(right, y, measure.text, size=7.5, ha="right", **QUIET)
         y += LINE

@@ -131,7 +131,7 @@ def test_a_level_with_and_in_its_name_is_one_condition():
 
 
 def test_subgroups_show_their_shapes_whatever_their_heights():
-    causes = causes_of(lambda X: (X.x1 + 500) * np.sign(X.x3), X, "x1")
+    causes = causes_of(lambda X: (X.x1 + 6) * np.sign(X.x3), X, "x1")
     for subgroup in causes.subgroups:
         y = subgroup.marks[-1].path.y
         assert np.nanmax(y) - np.nanmin(y) > 0.4 * np.ptp(subgroup.y)

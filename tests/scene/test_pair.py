@@ -77,7 +77,7 @@ def test_blanks_get_a_strip_of_their_own():
     at = tick(scene.pane.y, "missing")
     assert value_by_color(scene, 0.0, at) == pytest.approx(7, abs=0.5)
     title, values = reading(scene.pane, 0.0, at)
-    assert title.endswith("x2 = missing")
+    assert title.split()[-3:] == ["x2", "=", "missing"]
     assert int(values["rows here"]) > 0
     gap = holes["x2"].max() + 0.02
     assert pixel(scene.pane, 0.0, gap)[3] == 0

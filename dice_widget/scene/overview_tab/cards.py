@@ -27,7 +27,7 @@ class Measure(NamedTuple):
             html.text(self.label, "", "span"),
             html.text(self.text, "dice-number", "span"),
         )
-        return f'<div class="dice-measure">{label}{html.bar(self.length, self.color)}{number}</div>'
+        return f'<div class="dice-measure">{html.bar(self.length, self.color)}{label}{number}</div>'
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Card:
         parts = [_spread_out(html.text(self.title, "dice-name dice-title", "span"), tag)]
         if plot := self.plot:
             parts.append(small_plot(plot.x, self.y, self.marks, plot.png, plot.y))
-            parts.append(_spread_out(*(html.text(end, "dice-end", "span") for end in plot.ends)))
+            parts.append(_spread_out(*(html.text(end, "dice-end", "span") for end in plot.labels)))
         else:
             parts.append(html.text(self.note, "dice-quiet dice-blank"))
         if self.headline:
@@ -70,5 +70,5 @@ class Card:
         )
 
 
-def _spread_out(left: str, right: str) -> str:
-    return f'<div class="dice-apart">{left}{right}</div>'
+def _spread_out(*parts: str) -> str:
+    return f'<div class="dice-apart">{"".join(parts)}</div>'

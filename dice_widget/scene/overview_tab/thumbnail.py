@@ -17,7 +17,7 @@ from dice_widget.scene.drawing.x_axis import XAxis
 from dice_widget.scene.feature_tab.cloud import Cloud, level_order, widened
 from dice_widget.scene.feature_tab.coloring import coloring
 
-_CLOUD_ROWS = 300
+_CLOUD_ROWS = 150
 _CLOUD_PIXELS = (340, 140)
 _POINTS_KEPT = 32
 #: A card spans at least this much of the predictions' spread, so that slight looks slight.
@@ -34,8 +34,8 @@ class Thumbnail:
         The limits of the plot.
     png : bytes
         The cloud, which fills them.
-    ends : (str, str)
-        The first and the last value on the axis.
+    labels : (str, str, str)
+        What goes under the left end, the middle and the right end.
     """
 
     def __init__(self, effect: Effect) -> None:
@@ -50,11 +50,12 @@ class Thumbnail:
             widened(*cloud.extent, curves.noise, least),
         )
         self.png, self.x, self.y = picture.png(), picture.x, picture.y
-        first, last = (curves.grid.text(point) for point in x_axis.order[[0, -1]])
-        self.ends = shortened(first, 13), "missing" if x_axis.has_missing else shortened(last, 13)
+        self.labels = _axis_labels(x_axis)
 
         mean, spread = cloud.mean(effect), effect.change_std
         self._pdp = x_axis.curve(mean)
+        # At this size the boxes of a band in slots would only hide the curves.
+        self._has_band = not x_axis.slotted
         self._band_middle = x_axis.area(mean[: len(spread)], mean[: len(spread)])
         self._band_reach = x_axis.area(-spread, spread).y
 
@@ -76,13 +77,21 @@ class Thumbnail:
 
     def marks(self, selection: Ints, sigma: float) -> tuple[Mark, ...]:
         """What is drawn over the cloud. `selection` holds positions in X."""
-        middle = self._band_middle
-        paths = {"band": Path(middle.x, middle.y + sigma * self._band_reach), "pdp": self._pdp}
+        x, middle = self._band_middle
+        paths = {"band": Path(x, middle + sigma * self._band_reach)} if self._has_band else {}
+        paths["pdp"] = self._pdp
         members = np.flatnonzero(np.isin(self._rows, selection))
         if len(members):
             mean = self._unit * (normalised(self._weights[members]) @ self._kept[members])
             paths["selected"] = Path(self._pdp.x, np.interp(self._places, self._points, mean))
         return tuple(Mark(name, path, INKS[name], _LABELS[name]) for name, path in paths.items())
+
+
+def _axis_labels(x_axis: XAxis) -> tuple[str, str, str]:
+    grid = x_axis.grid
+    first, last = (shortened(grid.text(point), 13) for point in x_axis.order[[0, -1]])
+    is_warped = not (x_axis.slotted or grid.warp.is_linear)
+    return first, "log" if is_warped else "", f"{last} | missing" if x_axis.has_missing else last
 
 
 def _evenly(count: int, most: int) -> Ints:

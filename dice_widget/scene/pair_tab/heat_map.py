@@ -83,7 +83,7 @@ class HeatMap:
             legend,
         )
         # Upright, a label takes less of its axis than across.
-        y = up.fitted(height if up.slotted else 1.3 * height)
+        y = up.fitted(height if up.slotted else 1.5 * height)
         y = replace(y, labels=tuple(shortened(label, 18) for label in y.labels), slant=0)
         marks = list(dots.values())
         return Pane(self.surface.title, across.fitted(width), y, marks, picture, self._read)
@@ -118,7 +118,7 @@ class HeatMap:
         if not len(rows):
             return {}
         held = counts[columns, rows]
-        first, second = np.searchsorted(_ROUND_COUNTS, np.quantile(held, [0.35, 0.8]))
+        first, second = np.searchsorted(_ROUND_COUNTS, np.quantile(held, [0.35, 0.75]), "right")
         some, many = _ROUND_COUNTS[[first, max(second, first + 1)]]
         sizes = np.digitize(held, [some, many])
         if self.surface.is_weighted:
@@ -153,5 +153,5 @@ class HeatMap:
         outline = Path.of_boxes(
             across.starts[column], across.ends[column], up.starts[row], up.ends[row]
         )
-        title = f"{across.setting(column)}, {up.setting(row)}"
+        title = f"{across.setting(column)}, {up.setting(row)}".replace(" = ", "\xa0=\xa0")
         return Reading(title, entries, [Mark("cell", outline, Ink(_ON_THE_MAP, 1.5))])

@@ -14,6 +14,7 @@ from dice_widget.scene.drawing.ticks import shortened, value_axis
 from dice_widget.scene.pair_tab.surface import Surface
 
 _MARGIN = 0.06
+_LEGEND_LETTERS = 60
 
 
 def side_along(joint: Joint) -> int | None:
@@ -42,7 +43,9 @@ class LevelLines:
         lines = zip(self._by_level(surface.values), self._by_level(surface.counts), strict=True)
         for level, (values, counts) in enumerate(lines):
             is_reached = _reached(counts, len(x_axis.x))
-            label = levels.setting(level) if level == 0 else shortened(levels.text(level), 26)
+            # With many or long labels, only the first names the feature.
+            is_named = level == 0 or len(levels) * len(levels.setting(level)) <= _LEGEND_LETTERS
+            label = levels.setting(level) if is_named else shortened(levels.text(level), 26)
             path = x_axis.curve(np.where(is_reached, values, np.nan))
             solid.append(Mark(f"level {level}", path, self._ink(level), label))
             if not is_reached.all():

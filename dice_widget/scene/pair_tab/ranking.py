@@ -45,14 +45,14 @@ class Ranking:
 
     @classmethod
     def of(
-        cls, interactions: Interactions, current: Collection[Hashable] = (), most: int = 12
+        cls, interactions: Interactions, current: Collection[Hashable] = (), most: int = 10
     ) -> Ranking:
         found = interactions.frame[interactions.frame.strength > 0]
         pairs = [
             RankedPair(
                 pair,
                 amount(strength),
-                f"{h2:.2f}",
+                f"{h2:.2f}" if h2 >= 0.005 else "<0.01",
                 strength / found.strength.iloc[0],
                 {*pair} == {*current},
             )
@@ -61,7 +61,7 @@ class Ranking:
         if not pairs:
             rest = "No pair interacts."
         elif len(found) > most:
-            rest = f"{counted(len(found) - most, 'weaker pair')}: see explainer.interactions()."
+            rest = f"And {counted(len(found) - most, 'weaker pair')}."
         else:
             rest = ""
         return cls(pairs, f"{rest} {interactions.note}".strip())

@@ -32,7 +32,7 @@ class Surface:
             # Never zoom so far that a trace of interaction looks like a pattern.
             reach = max(float(np.abs(joint.swept_interaction).max()), (high - low) / 20)
             self.values, self.limits = joint.swept_interaction, (-reach, reach)
-            self.title = f"Interaction alone, in {joint.quantity}"
+            self.title = f"Average {joint.quantity}: the interaction alone"
         else:
             self.values, self.limits = swept, (low, high)
             self.title = f"Average {joint.quantity}"

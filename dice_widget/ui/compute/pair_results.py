@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.joint import PAIR_RESOLUTION, Joint, joint_effect
@@ -17,11 +17,14 @@ from dice_widget.analysis.whole_model import (
 from dice_widget.data.memory import remembered
 from dice_widget.kernels.progress import span
 from dice_widget.scene.drawing.x_axis import USUAL_WIDTH
+from dice_widget.scene.pair_tab.level_lines import side_along
 from dice_widget.scene.pair_tab.pair import PairScene, pair_scene
 from dice_widget.scene.pair_tab.ranking import Ranking
 from dice_widget.ui.compute.analysis import Analysis
-from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.compute.needs import Need
+
+if TYPE_CHECKING:
+    from dice_widget.ui.compute.controller import Controller
 
 
 class ChosenPair(NamedTuple):
@@ -45,6 +48,11 @@ def pair_need(controller: Controller) -> Need[ChosenPair]:
 
 def shows_ranking(controller: Controller) -> bool:
     return controller.traits.show_verdict and "side" in controller.traits.panes
+
+
+def can_be_lines(controller: Controller) -> bool:
+    pair = pair_need(controller).peek()
+    return pair is not None and side_along(pair.joint) is not None
 
 
 def current_pair(controller: Controller, width: float = USUAL_WIDTH) -> PairScene | None:
