@@ -128,7 +128,7 @@ def test_the_pair_tab(lab):
     w.tick("show_interaction")
     w.await_change("pair", before["pair"])
     w.choose("other", "x2")
-    expect(w.verdict).to_contain_text("H² = 0:")
+    expect(w.verdict).to_contain_text("No interaction")
 
 
 def test_two_models_stand_side_by_side(lab):

@@ -20,7 +20,9 @@ def test_a_value_is_read_from_a_pair_and_the_ranking_opens_another(lab):
     expect(readout).to_contain_text("average prediction")
     x1, x2, value = map(float, re.findall(r"[=n]\s*(-?[\d.]+)", readout.inner_text())[:3])
     assert [x1, x2] == pytest.approx([0.66, -0.46], abs=0.06)
-    assert value == pytest.approx(9 * x1 + x1 * x2 + 3 * x2 * lab.value("float(X.x3.mean())"), abs=0.1)
+    assert value == pytest.approx(
+        9 * x1 + x1 * x2 + 3 * x2 * lab.value("float(X.x3.mean())"), abs=0.1
+    )
 
     expect(w.root.locator(".dice-ranking .dice-names").first).to_have_text("x2×x3")
     before = w.drawings()["pair"]
@@ -76,5 +78,7 @@ def test_long_names_break_no_number_and_cut_no_threshold(lab):
     lab.run("w.row = 3")
     values = w.root.locator(".dice-record .dice-value")
     expect(values).to_have_count(3)
-    lines = "e => { const r = new Range(); r.selectNodeContents(e); return r.getClientRects().length }"
+    lines = (
+        "e => { const r = new Range(); r.selectNodeContents(e); return r.getClientRects().length }"
+    )
     assert [value.evaluate(lines) for value in values.all()] == [1, 1, 1]

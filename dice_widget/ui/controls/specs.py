@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import ipywidgets as iw
 
+from dice_widget.ui.compute.pair_results import can_be_lines
 from dice_widget.ui.controls import offers
 
 if TYPE_CHECKING:
@@ -91,6 +92,11 @@ def _specs() -> tuple[Spec, ...]:
             "drag_to_select", "Drag to select", "Drag a box on the curves to select their rows",
             _TOGGLE, {"feature": "top"},
             applies=lambda c: "ice" in c.traits.panes,
+        ),
+        Spec(
+            "pair_as_lines", "as lines", "Draw a line for each level in place of the map",
+            _CHECKBOX, {"pair": "top"},
+            applies=can_be_lines,
         ),
         Spec(
             "show_interaction", "interaction alone", "Take off what each feature does by itself",
