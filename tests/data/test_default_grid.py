@@ -56,6 +56,12 @@ def test_the_axis_suits_the_distribution(name):
     assert np.histogram(between_points, grid.settings)[0].max() < 0.12 * N
 
 
+def test_two_heavy_tails_keep_one_hump():
+    grid = grid_of(SHAPES["two heavy tails"][0])
+    counts = np.histogram(grid.own_x(np.arange(N)), np.linspace(-2, 2, 6))[0]
+    assert counts.argmax() == 2
+
+
 def test_tight_clusters_each_get_points():
     grid = grid_of(NORMAL + 1000 * (OTHER < 0.5))
     assert (grid.settings < 5).sum() > 20 < (grid.settings > 995).sum()

@@ -17,6 +17,8 @@ _CROWDED = 0.05
 _ROOMY = 0.065
 #: A log-like axis is about linear for this share of the rows: those nearest to its centre.
 _LINEAR_SHARE = 0.15
+#: With rows on both sides, a narrow linear part would draw one hump as two.
+_TWO_SIDED_SHARE = 0.7
 #: On a true log axis those rows may take up this much, which values near 0 soon exceed.
 _MOST_FOR_LOWEST = 0.5
 
@@ -82,10 +84,16 @@ def fitted_warp(quantiles: Floats) -> Warp:
     return max(rooms, key=rooms.__getitem__)
 
 
-def around(centre: float, quantiles: Floats) -> Warp:
-    """The log-like axis with this centre."""
+def around(centre: float, quantiles: Floats, share: float = _LINEAR_SHARE) -> Warp:
+    """The log-like axis with this centre that is about linear for this share of the rows."""
     distances = np.sort(np.abs(quantiles[quantiles != centre] - centre))
-    return Warp("asinh", float(centre), float(distances[int(_LINEAR_SHARE * len(distances))]))
+    return Warp("asinh", float(centre), float(distances[int(share * len(distances))]))
+
+
+def _centred_on(centre: float, quantiles: Floats) -> Iterator[Warp]:
+    if min(np.mean(quantiles < centre), np.mean(quantiles > centre)) > _LINEAR_SHARE:
+        yield around(centre, quantiles, _TWO_SIDED_SHARE)
+    yield around(centre, quantiles)
 
 
 def _log_like(quantiles: Floats) -> Iterator[Warp]:
@@ -93,13 +101,15 @@ def _log_like(quantiles: Floats) -> Iterator[Warp]:
         low, inner, high = np.log(quantiles[[0, int(_LINEAR_SHARE * len(quantiles)), -1]])
         if inner - low <= _MOST_FOR_LOWEST * (high - low):
             yield Warp("log")
-    yield around(0.0, quantiles)
+    yield from _centred_on(0.0, quantiles)
     tenth = len(quantiles) // 10
     densest = quantiles[np.argmin(quantiles[tenth:] - quantiles[:-tenth]) + tenth // 2]
     scale = around(densest, quantiles).scale
     digits = -int(np.floor(np.log10(scale)))
     rounded = (round(float(densest), places) for places in (digits - 1, digits))
-    yield around(min(rounded, key=lambda centre: abs(centre - densest) > scale), quantiles)
+    yield from _centred_on(
+        min(rounded, key=lambda centre: abs(centre - densest) > scale), quantiles
+    )
 
 
 def _room(warp: Warp, quantiles: Floats) -> float:
