@@ -9,6 +9,7 @@ from dice_widget.models.forms.ensemble import Trees
 
 WORD_BITS = 64
 ALL_BITS = np.uint64(2**WORD_BITS - 1)
+BITS_OF_BYTE = (np.arange(256) >> np.arange(8)[:, None] & 1).astype(np.float64)
 _CHUNK_CELLS = 2**18  # comparisons at a time, so that they are packed while still in cache
 
 
@@ -29,12 +30,50 @@ def right_bits(
     for column, members in _by_column(trees.column[splits]):
         values = values_of(column)
         has_nan = bool(np.isnan(values).any())
+        if len(members) > 2 * n_rows and not has_nan and trees.categories is None:
+            bits[members] = _above(values, trees.threshold.take(splits.take(members)))
+            continue
         for start in range(0, len(members), size):
             chunk = members[start : start + size]
             right = trees.goes_right(splits[chunk, None], values, has_nan=has_nan)
             packed = np.packbits(right, bitorder="little")
             bits[chunk] = packed.view(np.uint64).reshape(len(chunk), -1)
     return bits
+
+
+def set_bits(words: np.ndarray) -> np.ndarray:
+    """The positions of the bits that are set in a row of words, ascending."""
+    return np.unpackbits(words.view(np.uint8), bitorder="little").view(bool).nonzero()[0]
+
+
+class BitWeights:
+    """The weight of the rows whose bits are set, with `rows_per_word` rows to a word."""
+
+    def __init__(self, weights: np.ndarray, rows_per_word: int) -> None:
+        self._each = None if np.ptp(weights) else weights[0]
+        if self._each is None:
+            by_word = np.pad(weights, (0, -len(weights) % rows_per_word)).reshape(-1, rows_per_word)
+            by_bit = np.pad(by_word, ((0, 0), (0, WORD_BITS - rows_per_word)))
+            by_byte = by_bit.reshape(len(by_word), 8, 8) @ BITS_OF_BYTE
+            self._tables = np.ascontiguousarray(by_byte.swapaxes(0, 1))  # (byte, word, its bits)
+
+    def of_words(self, bits: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """For single words of bits, given which word of the rows each is."""
+        if self._each is not None:
+            return np.bitwise_count(bits) * self._each
+        starts, by_byte = words * 256, bits.view(np.uint8).reshape(-1, 8).T
+        return sum(
+            table.take(starts + own) for table, own in zip(self._tables, by_byte, strict=True)
+        )
+
+    def of_sets(self, bits: np.ndarray) -> np.ndarray:
+        """For (sets, words) bits."""
+        if self._each is not None:
+            return np.einsum("ij->i", np.bitwise_count(bits), dtype=np.int32) * self._each
+        filled = np.flatnonzero(bits.ravel() != 0)
+        owner = filled // bits.shape[1]
+        weights = self.of_words(bits.take(filled), filled - owner * bits.shape[1])
+        return np.bincount(owner, weights, len(bits)).astype(np.float64)
 
 
 def unpack(bits: np.ndarray, count: int) -> np.ndarray:
@@ -75,8 +114,18 @@ def transpose_bytes(planes: np.ndarray) -> None:
         low ^= moved
 
 
+def _above(values: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """For many more thresholds than values: look each up among the values."""
+    ascending = np.sort(values)
+    by_rank = np.packbits(values > np.append(-np.inf, ascending)[:, None], bitorder="little")
+    ranks = np.searchsorted(ascending, thresholds, side="right")
+    return by_rank.view(np.uint64).reshape(len(values) + 1, -1).take(ranks, axis=0)
+
+
 def _by_column(columns: np.ndarray) -> list[tuple[int, np.ndarray]]:
     """Each column that occurs, with its positions in `columns`."""
+    if len(columns) and columns.min() == columns.max():
+        return [(columns[0], np.arange(len(columns)))]
     order = np.argsort(columns)
     bounds = np.flatnonzero(np.diff(columns[order], prepend=-1, append=-1)).tolist()
     return [(columns[order[start]], order[start:stop]) for start, stop in pairwise(bounds)]

@@ -1,86 +1,103 @@
-"""The rows' side of the tree kernel for deep trees: (row, node) pairs walk down together."""
+"""The rows' side of the tree kernel for deep trees: (node, word of rows) pairs walk down."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from dice_widget.kernels.progress import report
+from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, set_bits
 from dice_widget.kernels.trees.points import PointSets
-from dice_widget.models.forms.ensemble import Ensemble
+from dice_widget.kernels.trees.words import ROWS_PER_WORD, RowWords, questions_of
+from dice_widget.models.forms.ensemble import Ensemble, Trees
 
-_PAIRS = 2**13  # at the roots; they multiply on the way down, and should stay in cache
-_LEVELS_PER_PASS = 3  # taking out the finished pairs costs as much as a level, so do it seldom
+_WORD_SHIFT = 8  # a pair is one number: its node, then its word
+MAX_ROWS = ROWS_PER_WORD << _WORD_SHIFT
+#: Rows times trees that walk together. They multiply on the way down, and should stay in cache.
+_AT_ONCE = 2**15
+
+
+class _Arrivals(NamedTuple):
+    leaves: np.ndarray
+    words: np.ndarray
+    rows: np.ndarray  # as bits
 
 
 class Frontier:
     """Walks each row down each tree once, going both ways where the grid's points part."""
 
-    def __init__(self, ensemble: Ensemble, sets: PointSets) -> None:
-        trees = ensemble.trees
-        varied = np.flatnonzero(sets.is_varied)
-        goes_left = sets.is_reached(trees.left[varied])
-        goes_right = sets.is_reached(trees.left[varied] + 1)
-        # A varied split ignores the row: it leads to its first child that has any points.
-        self._trees = trees.redirected(varied, to_right=~goes_left)
-        self._forks = np.zeros(trees.n_nodes, dtype=bool)
-        self._forks[varied] = goes_left & goes_right
-        self._values = ensemble.values
-        self._sets = sets
+    def __init__(self, trees: Trees, sweeps: Sequence[PointSets]) -> None:
+        """`sweeps` vary different columns, in every combination."""
+        self._trees = trees
+        self._varied = np.concatenate([sets.varied for sets in sweeps])
+        self._questions = questions_of(trees)
+        for sets in sweeps:
+            left = trees.left.take(sets.splits)
+            self._questions[sets.splits] = sets.is_reached(left) + 2 * sets.is_reached(left + 1)
 
-    def add_to(self, sums: np.ndarray, values: np.ndarray) -> None:
-        """Add to the (positions, rows) array the steps of the (columns, rows) values."""
-        n_columns, n_rows = values.shape
-        by_row = np.ascontiguousarray(values.T).ravel()
-        has_nan = bool(np.isnan(by_row).any())
-        for nodes, rows in _starts(self._trees.n_trees, n_rows):
-            leaves, row_starts = self._walk(nodes, rows * n_columns, by_row, has_nan)
-            self._add_leaves(sums, leaves, row_starts // n_columns)
+    def steps(self, ensemble: Ensemble, sets: PointSets, values: np.ndarray) -> np.ndarray:
+        """The leaves' (positions, rows) steps, for the (columns, rows) values."""
+        words = RowWords(self._trees, values, self._varied)
+        sums = np.zeros((len(sets.layout.order), words.n_words * ROWS_PER_WORD))
+        for arrivals in self._walks(words):
+            _add_steps(sums, arrivals, ensemble.values.take(arrivals.leaves), sets)
+        return sums.take(np.argsort(words.order), axis=1)
 
-    def _walk(
-        self, nodes: np.ndarray, row_starts: np.ndarray, by_row: np.ndarray, has_nan: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Every leaf that the pairs reach, and where in `by_row` its row starts."""
-        leaves, leaf_rows = [], []
-        while len(nodes):
-            for _ in range(_LEVELS_PER_PASS):
-                nodes, row_starts = self._descend(nodes, row_starts, by_row, has_nan)
-            is_leaf = self._trees.is_leaf.take(nodes)
-            done, going = np.flatnonzero(is_leaf), np.flatnonzero(~is_leaf)
-            leaves.append(nodes.take(done))
-            leaf_rows.append(row_starts.take(done))
-            nodes, row_starts = nodes.take(going), row_starts.take(going)
-        return np.concatenate(leaves), np.concatenate(leaf_rows)
+    def leaf_weights(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """By node: the weight of the rows that reach that leaf at any point."""
+        words = RowWords(self._trees, values, self._varied)
+        bit_weights = BitWeights(weights.take(words.order), ROWS_PER_WORD)
+        totals = np.zeros(self._trees.n_nodes)
+        for leaves, word, rows in self._walks(words):
+            np.add.at(totals, leaves, bit_weights.of_words(rows, word))
+        return totals
 
-    def _descend(
-        self, nodes: np.ndarray, row_starts: np.ndarray, by_row: np.ndarray, has_nan: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The pairs one level further down."""
-        cells = self._trees.column.take(nodes)
-        cells += row_starts
-        children = self._trees.left.take(nodes)
-        children += self._trees.goes_right(nodes, by_row.take(cells), has_nan=has_nan)
-        forks = np.flatnonzero(self._forks.take(nodes))
-        if len(forks) == 0:
-            return children, row_starts
-        return (
-            np.concatenate([children, children.take(forks) + 1]),
-            np.concatenate([row_starts, row_starts.take(forks)]),
+    def _walks(self, words: RowWords) -> Iterator[_Arrivals]:
+        n_trees, size = self._trees.n_trees, max(1, _AT_ONCE // len(words.order))
+        for start in range(0, n_trees, size):
+            report(start / n_trees)
+            roots = np.arange(start, min(start + size, n_trees))
+            pairs = np.add.outer(roots << _WORD_SHIFT, np.arange(words.n_words)).ravel()
+            yield self._walk(pairs, np.tile(words.present, len(roots)), words)
+
+    def _walk(self, pairs: np.ndarray, rows: np.ndarray, words: RowWords) -> _Arrivals:
+        trees, word_mask = self._trees, (1 << _WORD_SHIFT) - 1
+        arrived_pairs, arrived_rows = [], []
+        while len(pairs):
+            has_rows, is_leaf = rows != 0, trees.is_leaf.take(pairs >> _WORD_SHIFT)
+            arrived, going = (has_rows & is_leaf).nonzero()[0], (has_rows > is_leaf).nonzero()[0]
+            arrived_pairs.append(pairs.take(arrived))
+            arrived_rows.append(rows.take(arrived))
+
+            pairs = pairs.take(going)
+            nodes, word = pairs >> _WORD_SHIFT, pairs & word_mask
+            questions, thresholds = self._questions.take(nodes), trees.threshold.take(nodes)
+            sides = words.sides(nodes, questions, thresholds, word)
+            sides &= rows.take(going)
+            word += trees.left.take(nodes) << _WORD_SHIFT
+            pairs, rows = np.concatenate([word, word + (1 << _WORD_SHIFT)]), sides.ravel()
+        pairs = np.concatenate(arrived_pairs)
+        return _Arrivals(pairs >> _WORD_SHIFT, pairs & word_mask, np.concatenate(arrived_rows))
+
+
+def _add_steps(sums: np.ndarray, arrivals: _Arrivals, values: np.ndarray, sets: PointSets) -> None:
+    """Add each leaf's steps for each of its rows, two steps at a time, as an interval has."""
+    steps, (leaves, words, rows) = sets.steps, arrivals
+    own_sets = sets.set_of_node.take(leaves)
+    step = steps.first.take(own_sets)
+    stop = step + steps.counts.take(own_sets)
+    going = np.flatnonzero(values != 0)
+    while len(going):
+        step, stop, values, words, rows = (
+            part.take(going) for part in (step, stop, values, words, rows)
         )
-
-    def _add_leaves(self, sums: np.ndarray, leaves: np.ndarray, rows: np.ndarray) -> None:
-        """Add every leaf's first step, then the second of those that have one, and so on."""
-        steps = self._sets.steps
-        sets, values = self._sets.set_of_node.take(leaves), self._values.take(leaves)
-        step = steps.first.take(sets)
-        stop = step + steps.count.take(sets)
-        while len(step):
-            cells = steps.position.take(step) * sums.shape[1] + rows
-            np.add.at(sums.reshape(-1), cells, steps.height.take(step) * values)
+        bits = set_bits(rows)
+        owner = bits // WORD_BITS
+        to_place = words * ROWS_PER_WORD - np.arange(len(rows)) * WORD_BITS
+        for _ in range(2):
+            cells = (steps.position.take(step, mode="clip") * sums.shape[1] + to_place).take(owner)
+            cells += bits
+            heights = np.where(step < stop, steps.height.take(step, mode="clip") * values, 0)
+            np.add.at(sums.reshape(-1), cells, heights.take(owner))
             step += 1
-            more = np.flatnonzero(step < stop)
-            step, stop, rows, values = (part.take(more) for part in (step, stop, rows, values))
-
-
-def _starts(n_trees: int, n_rows: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """(root, row) pairs, a few trees at a time so that their nodes stay in cache."""
-    for start in range(0, n_trees * n_rows, _PAIRS):
-        yield np.divmod(np.arange(start, min(start + _PAIRS, n_trees * n_rows)), n_rows)
+        going = np.flatnonzero(step < stop)

@@ -6,6 +6,7 @@ import numpy as np
 
 from dice_widget.kernels.trees.bits import (
     ALL_BITS,
+    BITS_OF_BYTE,
     distinct_rows,
     padded_positions,
     right_bits,
@@ -15,7 +16,6 @@ from dice_widget.models.forms.ensemble import Trees
 
 _GROUP = 8  # leaves whose bits for one row make a byte
 _CHUNK_WORDS = 2**12  # per plane, so that a chunk of groups stays in cache
-_BITS_OF_BYTE = (np.arange(256) >> np.arange(_GROUP)[:, None] & 1).astype(np.float64)
 
 
 class Tests:
@@ -94,7 +94,7 @@ class LeafSum:
         for start in range(0, len(self._slots), size):
             chunk = slice(start, start + size)
             codes = row_bytes(masks, self._slots[chunk], n_rows)
-            tables = self._weights[chunk] @ _BITS_OF_BYTE
+            tables = self._weights[chunk] @ BITS_OF_BYTE
             for position, table, code in zip(self._positions[chunk], tables, codes, strict=True):
                 # Codes are always in range; the default mode would buffer the output.
                 by_position[position] += table.take(code, out=looked_up, mode="clip")

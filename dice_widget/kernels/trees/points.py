@@ -1,14 +1,19 @@
 """The grid's side of the tree kernel: which points reach each leaf."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from dice_widget.kernels.trees.bits import (
     ALL_BITS,
+    WORD_BITS,
     distinct_rows,
     padded_positions,
     right_bits,
+    set_bits,
     unpack,
 )
 from dice_widget.models.forms.ensemble import Trees
@@ -28,16 +33,22 @@ class Layout:
     shape: tuple[int, int]
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Layout":
-        """From the (varied columns, points) values."""
+    def line(cls, values: np.ndarray) -> "Layout":
+        """From the (varied columns, points) values: all in one row."""
         n_points = values.shape[1]
-        if len(values) == 0:
-            return cls(np.arange(n_points), (1, n_points))
-        order = np.lexsort(values[::-1])
-        first = values[0, order]
-        run = int(np.argmax(first != first[0])) or n_points
-        is_product = n_points % run == 0
-        return cls(order, (n_points // run, run) if is_product else (1, n_points))
+        if len(values) > 1:
+            return cls(np.lexsort(values[::-1]), (1, n_points))
+        return cls(np.argsort(values[0]) if len(values) else np.arange(n_points), (1, n_points))
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Layout":
+        """The same, but in rows of equal length if the points may be a two-way grid."""
+        line, n_points = cls.line(values), values.shape[1]
+        if len(values) < 2:
+            return line
+        first = values[0, line.order]
+        run = int(np.argmax(first != first[0]))
+        return cls(line.order, (n_points // run, run)) if run > 1 and n_points % run == 0 else line
 
     def differences(self, membership: np.ndarray) -> np.ndarray:
         """The steps that add up to each row of the (sets, positions) array."""
@@ -58,21 +69,20 @@ class Layout:
         return steps if is_sorted else steps[np.argsort(self.order)]
 
 
-@dataclass(frozen=True)
-class Steps:
+class Steps(NamedTuple):
     """Each point set as steps in the difference array, one set after another."""
 
     first: np.ndarray  # by set: its first step
-    count: np.ndarray  # by set
+    counts: np.ndarray  # by set
     position: np.ndarray  # by step
     height: np.ndarray  # by step
 
     def of(self, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """All the steps of `sets`, and for each the position in `sets` that it is from."""
-        counts = self.count[sets]
+        counts = self.counts.take(sets)
         owner = np.repeat(np.arange(len(sets)), counts)
-        shift = self.first[sets] - (np.cumsum(counts) - counts)
-        return np.arange(len(owner)) + shift[owner], owner
+        shift = self.first.take(sets) - (np.cumsum(counts) - counts)
+        return np.arange(len(owner)) + shift.take(owner), owner
 
 
 @dataclass(frozen=True)
@@ -80,59 +90,110 @@ class PointSets:
     """For every node, the grid points that the splits on the varied columns let through."""
 
     layout: Layout
-    is_varied: np.ndarray  # by node: it splits on a varied column
-    is_affected: np.ndarray  # by node: it lies below such a split
-    set_of_node: np.ndarray
-    steps: Steps
+    varied: np.ndarray  # positions in `trees.columns`
+    splits: np.ndarray  # the nodes that split on those
+    set_of_node: np.ndarray  # 0, which holds every point, unless it lies below such a split
+    sets: np.ndarray  # as bits, in the layout's order
+
+    @cached_property
+    def is_varied(self) -> np.ndarray:
+        """By node: whether it is among `splits`."""
+        flags = np.zeros(len(self.set_of_node), dtype=bool)
+        flags[self.splits] = True
+        return flags
+
+    @cached_property
+    def steps(self) -> Steps:
+        return _line_steps(self.sets) if self.layout.shape[0] == 1 else self._grid_steps()
 
     def is_reached(self, nodes: np.ndarray) -> np.ndarray:
-        return self.steps.count[self.set_of_node[nodes]] > 0
+        return self.steps.counts.take(self.set_of_node.take(nodes)) > 0
+
+    def _grid_steps(self) -> Steps:
+        distinct, renumbered = distinct_rows(self.sets)
+        n_points = len(self.layout.order)
+        size = max(1, _CHUNK_CELLS // n_points)
+        cells, heights = [], []
+        for start in range(0, len(distinct), size):
+            membership = unpack(self.sets[distinct[start : start + size]], n_points)
+            differences = self.layout.differences(membership).ravel()
+            found = np.flatnonzero(differences != 0)
+            cells.append(found + start * n_points)
+            heights.append(differences[found])
+        owner, position = np.divmod(np.concatenate(cells), n_points)
+        counts = np.bincount(owner, minlength=len(distinct))
+        first, height = np.cumsum(counts) - counts, np.concatenate(heights).astype(float)
+        return Steps(first[renumbered], counts[renumbered], position, height)
 
 
-def point_sets(trees: Trees, varied: np.ndarray, points: np.ndarray) -> PointSets:
+def point_sets(trees: Trees, varied: np.ndarray, points: np.ndarray, layout: Layout) -> PointSets:
     """Send the points down the trees.
 
     `varied` holds positions in `trees.columns`, and `points` has a row for each of them.
     """
-    layout = Layout.of(points)
-    is_varied = np.isin(np.arange(len(trees.columns) + 1), varied)[trees.column] & ~trees.is_leaf
-    splits = np.flatnonzero(is_varied)
-    padded = layout.order[padded_positions(len(layout.order))]
-    by_column = dict(zip(varied.tolist(), points.take(padded, axis=1), strict=True))
-    right = right_bits(trees, splits, by_column.__getitem__, len(padded))
-    sets, set_of_node = _descend(trees, splits, right)
-    distinct, renumbered = distinct_rows(sets)
-    steps = _steps(sets[distinct], layout)
-    return PointSets(layout, is_varied, set_of_node > 0, renumbered[set_of_node], steps)
+    padded = layout.order.take(padded_positions(len(layout.order)))
+    splits, sets, set_of_node = descend(trees, varied, points.take(padded, axis=1))
+    return PointSets(layout, varied, splits, set_of_node, sets)
 
 
-def _descend(trees: Trees, splits: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sets of points as bits, and each node's set. Set 0 is all; split i makes 2i+1 and 2i+2."""
-    sets = np.full((2 * len(splits) + 1, right.shape[1]), ALL_BITS)
-    set_of_node = np.zeros(trees.n_nodes, dtype=np.intp)
-    bounds = np.searchsorted(splits, trees.level_starts)
-    for level, parents in enumerate(trees.splits_by_level):
-        children = set_of_node[trees.level_starts[level + 1] : trees.level_starts[level + 2]]
-        children[::2] = children[1::2] = set_of_node.take(parents)
-        start, stop = bounds[level : level + 2]
+def descend(
+    trees: Trees, varied: np.ndarray, points: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The splits on the `varied` columns, the sets of points that they make, and each node's set.
+
+    The points fill whole words. Set 0 is all of them, and split i makes sets 2i + 1 and 2i + 2.
+    """
+    splits = trees.splits_on(varied)
+    by_column = dict(zip(varied.tolist(), points, strict=True))
+    right = right_bits(trees, splits, by_column.__getitem__, points.shape[1])
+    sets = np.empty((2 * len(splits) + 1, right.shape[1]), dtype=np.uint64)
+    sets[0] = ALL_BITS
+    made = sets[1:].reshape(len(splits), 2, right.shape[1])
+
+    set_of_node = np.zeros(trees.n_nodes, dtype=np.int32)
+    # Siblings lie side by side, so one wide number sets both.
+    siblings = set_of_node[trees.n_trees :].view(np.int64)
+    own_siblings = (trees.left.take(splits) - trees.n_trees) // 2
+    own_sets = np.arange(1, len(sets), dtype=np.int32).view(np.int64)
+    bounds, done = np.searchsorted(splits, trees.level_starts).tolist(), 0
+    for parents, start, stop in zip(trees.splits_by_level, bounds, bounds[1:], strict=False):
+        if start:
+            inherited = siblings[done : done + len(parents)]
+            np.multiply(set_of_node.take(parents), 2**32 + 1, out=inherited, dtype=np.int64)
+        done += len(parents)
         if start < stop:
-            arriving = sets.take(set_of_node[splits[start:stop]], axis=0)
-            sets[2 * start + 1 : 2 * stop + 1 : 2] = arriving & ~right[start:stop]
-            sets[2 * start + 2 : 2 * stop + 2 : 2] = arriving & right[start:stop]
-            left, left_set = trees.left[splits[start:stop]], 2 * np.arange(start, stop) + 1
-            set_of_node[left], set_of_node[left + 1] = left_set, left_set + 1
-    return sets, set_of_node
+            arriving = sets.take(set_of_node.take(splits[start:stop]), axis=0)
+            going_right = arriving & right[start:stop]
+            made[start:stop] = np.stack([arriving ^ going_right, going_right], axis=1)
+            siblings[own_siblings[start:stop]] = own_sets[start:stop]
+    return splits, sets, set_of_node
 
 
-def _steps(sets: np.ndarray, layout: Layout) -> Steps:
-    n_points = len(layout.order)
-    size = max(1, _CHUNK_CELLS // n_points)
-    cells, heights = [], []
-    for start in range(0, len(sets), size):
-        differences = layout.differences(unpack(sets[start : start + size], n_points)).ravel()
-        found = np.flatnonzero(differences != 0)
-        cells.append(found + start * n_points)
-        heights.append(differences[found])
-    owner, position = np.divmod(np.concatenate(cells), n_points)
-    count = np.bincount(owner, minlength=len(sets))
-    return Steps(np.cumsum(count) - count, count, position, np.concatenate(heights).astype(float))
+def box_steps(
+    axes: Sequence[Steps], sets: Sequence[np.ndarray], weights: np.ndarray
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """The steps of weighted boxes that each have a set on every axis: positions, and heights."""
+    boxes, positions, heights = np.arange(len(weights)), [], weights
+    for steps, own_sets in zip(axes, sets, strict=True):
+        step, owner = steps.of(own_sets.take(boxes))
+        positions = [*(earlier.take(owner) for earlier in positions), steps.position.take(step)]
+        boxes, heights = boxes.take(owner), heights.take(owner) * steps.height.take(step)
+    return positions, heights
+
+
+def _line_steps(sets: np.ndarray) -> Steps:
+    """A set steps up, then down, and so on, wherever a bit differs from the one before."""
+    n_words = sets.shape[1]
+    carried = np.roll(sets.ravel() >> np.uint64(WORD_BITS - 1), 1)
+    carried[::n_words] = 0
+    edges = sets.ravel() << np.uint64(1)
+    edges |= carried
+    edges ^= sets.ravel()
+    words = np.flatnonzero(edges != 0)
+    bits = set_bits(edges.take(words))
+    word = words.take(bits // WORD_BITS)
+    owner = word // n_words
+    position = (word - owner * n_words) * WORD_BITS + (bits & WORD_BITS - 1)
+    counts = np.bincount(owner, minlength=len(sets))
+    first = np.cumsum(counts) - counts
+    return Steps(first, counts, position, 1.0 - 2 * (np.arange(len(bits)) - first.take(owner) & 1))

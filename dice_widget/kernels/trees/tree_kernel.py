@@ -9,9 +9,9 @@ import numpy as np
 
 from dice_widget.kernels.protocol import Plan
 from dice_widget.kernels.trees.bits import WORD_BITS
-from dice_widget.kernels.trees.frontier import Frontier
+from dice_widget.kernels.trees.frontier import MAX_ROWS, Frontier
 from dice_widget.kernels.trees.masks import LeafSum, Tests
-from dice_widget.kernels.trees.points import PointSets, point_sets
+from dice_widget.kernels.trees.points import Layout, PointSets, point_sets
 from dice_widget.kernels.trees.symmetric import MAX_DEPTH, SymmetricSum
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 from dice_widget.models.forms.reading import TreeReading
@@ -20,8 +20,7 @@ from dice_widget.models.forms.reading import TreeReading
 MAX_MASK_NODES_PER_TREE = 1_000
 _BLOCK_BYTES = 48 << 20
 _MASK_BLOCK_ROWS = 12_288
-_FRONTIER_BLOCK_ROWS = 2_048
-_FRONTIER_BLOCK_PAIRS = 2**18  # of a row and a tree; a cancel waits for the block under way
+_FRONTIER_COPIES = 10  # of the rows' values, in its search tables
 # Rough costs, which only have to tell when predict is much quicker.
 _FRONTIER_STEP_NS = 20.0
 _FRONTIER_NODE_NS, _MASK_NODE_NS = 40.0, 300.0  # to plan a sweep
@@ -71,7 +70,7 @@ class TreeKernel:
         ensemble = self._reading.ensembles[score]
         used = np.flatnonzero(np.isin(ensemble.trees.columns, varied))
         values = self._reading.split_values(points, ensemble.trees.columns[used])
-        sets = point_sets(ensemble.trees, used, values)
+        sets = point_sets(ensemble.trees, used, values, Layout.of(values))
         if ensemble not in self._masked:
             return _frontier_plan(ensemble, sets)
         if self._reading.is_symmetric and len(ensemble.trees.splits_by_level) <= MAX_DEPTH:
@@ -89,8 +88,7 @@ class TreeKernel:
         if trees in self._tests:
             most, row_bytes = _MASK_BLOCK_ROWS, self._row_bytes + trees.n_nodes // 8
         else:
-            most = min(_FRONTIER_BLOCK_ROWS, _FRONTIER_BLOCK_PAIRS // trees.n_trees)
-            row_bytes = self._row_bytes
+            most, row_bytes = MAX_ROWS, _FRONTIER_COPIES * self._row_bytes
         return max(WORD_BITS, min(most, _BLOCK_BYTES // row_bytes))
 
     @cached_property
@@ -101,11 +99,11 @@ class TreeKernel:
 
 
 def _frontier_plan(ensemble: Ensemble, sets: PointSets) -> Plan:
-    frontier = Frontier(ensemble, sets)
+    frontier = Frontier(ensemble.trees, [sets])
 
     def run(rows: Rows) -> np.ndarray:
-        steps = _first_steps(sets, rows, ensemble.offset)
-        frontier.add_to(steps, rows.values[ensemble.trees])
+        steps = frontier.steps(ensemble, sets, rows.values[ensemble.trees])
+        steps[0] += ensemble.offset
         return sets.layout.integrate(steps)
 
     return Plan(run, _FRONTIER_STEP_NS * ensemble.trees.path_length)
@@ -126,7 +124,7 @@ class _Masked:
         self._tests = tests
 
     def plan(self, sets: PointSets, kept: bool) -> Plan:
-        affected = self._leaves[sets.is_affected[self._leaves]]
+        affected = self._leaves[sets.set_of_node[self._leaves] > 0]
         # Kept rows know their own prediction. Taking the affected leaves out of that is
         # quicker than adding up all the others, unless those are the fewer.
         from_total = kept and 2 * len(affected) < len(self._leaves)

@@ -1,7 +1,7 @@
 """Decision trees in one form, whichever library grew them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -16,11 +16,11 @@ class Categories:
     members: np.ndarray  # (sets + 1, levels + 1); the last row and column are all False
     set_of_node: np.ndarray  # row of `members`; -1 for the other nodes
 
-    def listed(self, nodes: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Whether each value is in its node's set. The arguments broadcast."""
-        place = np.searchsorted(self.levels, values)
-        place[self.levels.take(place, mode="clip") != values] = len(self.levels)
-        return self.members[self.set_of_node[nodes], place]
+    def places(self, values: np.ndarray) -> np.ndarray:
+        """Each value's column of `members`."""
+        places = np.searchsorted(self.levels, values)
+        places[self.levels.take(places, mode="clip") != values] = len(self.levels)
+        return places
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,24 +64,16 @@ class Trees:
         """Which way each value goes at its node. The arguments broadcast."""
         right = values > self.threshold.take(nodes)
         if self.categories is not None and (self.categories.set_of_node[nodes] >= 0).any():
-            right |= self.categories.listed(nodes, values)
+            sets = self.categories.set_of_node[nodes]
+            right |= self.categories.members[sets, self.categories.places(values)]
         if has_nan:
             right |= np.isnan(values) & self.missing_right.take(nodes)
         return right
 
-    def redirected(self, splits: np.ndarray, to_right: np.ndarray) -> "Trees":
-        """A copy for walking, in which `splits` send every value to one of their children."""
-        left, threshold = self.left.copy(), self.threshold.copy()
-        missing_right, categories = self.missing_right.copy(), self.categories
-        left[splits] += to_right
-        threshold[splits] = np.inf
-        missing_right[splits] = False
-        if categories is not None:
-            categories = replace(categories, set_of_node=categories.set_of_node.copy())
-            categories.set_of_node[splits] = -1
-        return replace(
-            self, left=left, threshold=threshold, missing_right=missing_right, categories=categories
-        )
+    def splits_on(self, columns: np.ndarray) -> np.ndarray:
+        """The nodes that split on some positions in `columns`, ascending."""
+        is_own = self.column == columns[0] if len(columns) == 1 else np.isin(self.column, columns)
+        return np.flatnonzero(is_own > self.is_leaf)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,184 @@
+"""Every feature's PDP and every pair's interaction at the rows' own values, from the leaves.
+
+A leaf asks one condition of each feature on its path. To the PDP of some features it adds its
+value, times the weight of the rows that meet all its other conditions, wherever theirs hold. So
+it is enough to know which rows fail none, one or two of a leaf's conditions.
+"""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from dice_widget.kernels.progress import report
+from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, padded_positions
+from dice_widget.kernels.trees.points import Layout, Steps, box_steps, descend, point_sets
+from dice_widget.models.forms.ensemble import Ensemble
+
+_TABLE_CELLS = 2**21
+_CHUNK_WORDS = 2**16
+
+
+@dataclass(frozen=True)
+class _Conditions:
+    """What the leaves that split on one feature ask of it."""
+
+    leaves: np.ndarray  # ascending
+    sets: np.ndarray  # by leaf: its row of `failing`
+    failing: np.ndarray  # the background rows that fail each condition, as bits
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """The same conditions as steps along the points, which are put in order and binned."""
+
+    steps: Steps
+    bin_of_point: np.ndarray
+    n_bins: int
+
+
+class LeafPairs:
+    """
+    Parameters
+    ----------
+    columns : dict
+        By feature: its positions in `trees.columns`. Each of those belongs to one feature.
+    background, points : ndarray of shape (columns, rows)
+        The rows to average over, and those at whose values the averages are wanted.
+    weights : ndarray of shape (background rows,)
+    """
+
+    def __init__(
+        self,
+        ensemble: Ensemble,
+        columns: Mapping[Hashable, np.ndarray],
+        background: np.ndarray,
+        weights: np.ndarray,
+        points: np.ndarray,
+    ) -> None:
+        self._trees, self._columns, self._points = ensemble.trees, columns, points
+        leaves = np.flatnonzero(self._trees.is_leaf & (ensemble.values != 0))
+        self._values = ensemble.values.take(leaves)
+        self._weights = BitWeights(weights, WORD_BITS)
+        self._conditions: dict[Hashable, _Conditions] = {}
+        self._axes: dict[Hashable, _Axis] = {}
+        self._alone: dict[Hashable, np.ndarray] = {}
+
+        padded = padded_positions(background.shape[1])
+        absent = np.packbits(padded != np.arange(len(padded)), bitorder="little").view(np.uint64)
+        # The rows that fail at least one, two and three of each leaf's conditions.
+        at_least = np.tile(absent, (3, len(leaves), 1))
+        for index, (name, own) in enumerate(columns.items()):
+            report(index / len(columns))
+            _, meeting, set_of_node = descend(self._trees, own, background[own][:, padded])
+            sets = set_of_node.take(leaves)
+            below = np.flatnonzero(sets).astype(np.int32)
+            self._conditions[name] = _Conditions(below, sets.take(below), ~meeting)
+            _count_failures(at_least, self._conditions[name])
+        self._reaching = self._weights.of_sets(~at_least[0])
+        self._fail_one, self._fail_two = at_least[0] ^ at_least[1], at_least[1] ^ at_least[2]
+
+    def one_way(self, name: Hashable) -> np.ndarray:
+        """The feature's PDP at each point, up to a constant."""
+        if name not in self._conditions:
+            return np.zeros(self._points.shape[1])
+        own, axis = self._conditions[name], self._axis(name)
+        weights = self._reaching.take(own.leaves) + self._failing_alone(name)
+        weights *= self._values.take(own.leaves)
+        [positions], heights = box_steps([axis.steps], [own.sets], weights)
+        by_bin = np.bincount(positions, heights, axis.n_bins).cumsum()
+        return by_bin.take(axis.bin_of_point)
+
+    def interaction(self, first: Hashable, second: Hashable) -> np.ndarray | None:
+        """The two-way PDP less both one-way PDPs, up to a constant. None if no leaf has both."""
+        if first not in self._conditions or second not in self._conditions:
+            return None
+        one, other = self._conditions[first], self._conditions[second]
+        place = np.full(len(self._values), -1, dtype=np.int32)
+        place[other.leaves] = np.arange(len(other.leaves), dtype=np.int32)
+        place = place.take(one.leaves)
+        mine = np.flatnonzero(place >= 0)
+        if len(mine) == 0:
+            return None
+        theirs, leaves = place.take(mine).astype(np.intp), one.leaves.take(mine).astype(np.intp)
+        across, down = one.sets.take(mine), other.sets.take(theirs)
+
+        failing = self._fail_two.take(leaves, axis=0)
+        failing &= one.failing.take(across, axis=0)
+        failing &= other.failing.take(down, axis=0)
+        reaching = self._reaching.take(leaves)
+        by_first = reaching + self._failing_alone(first).take(mine)
+        by_second = reaching + self._failing_alone(second).take(theirs)
+        by_both = by_first + by_second - reaching + self._weights.of_sets(failing)
+
+        # Set 0 holds every point, so a one-way term is a box that spans the other axis.
+        everywhere = np.zeros_like(across)
+        weights = (np.array([by_both, -by_first, -by_second]) * self._values.take(leaves)).ravel()
+        kept = np.flatnonzero(weights != 0)
+        across = np.concatenate([across, across, everywhere]).take(kept)
+        down = np.concatenate([down, everywhere, down]).take(kept)
+        axes = self._axis(first), self._axis(second)
+        positions, heights = box_steps([axis.steps for axis in axes], [across, down], weights[kept])
+        return _at_points(axes, positions[0], positions[1], heights)
+
+    def _failing_alone(self, name: Hashable) -> np.ndarray:
+        """By leaf that splits on the feature: the weight of the rows that fail only that."""
+        if name not in self._alone:
+            own = self._conditions[name]
+            failing = self._fail_one.take(own.leaves, axis=0)
+            failing &= own.failing.take(own.sets, axis=0)
+            self._alone[name] = self._weights.of_sets(failing)
+        return self._alone[name]
+
+    def _axis(self, name: Hashable) -> _Axis:
+        if name not in self._axes:
+            values = self._points[self._columns[name]]
+            sets = point_sets(self._trees, self._columns[name], values, Layout.line(values))
+            bin_of_place, n_bins = _binned(sets.steps.position, values.shape[1])
+            bin_of_point = np.empty_like(bin_of_place)
+            bin_of_point[sets.layout.order] = bin_of_place
+            steps = sets.steps._replace(position=bin_of_place.take(sets.steps.position))
+            self._axes[name] = _Axis(steps, bin_of_point, n_bins)
+        return self._axes[name]
+
+
+def _count_failures(at_least: np.ndarray, conditions: _Conditions) -> None:
+    size = max(1, _CHUNK_WORDS // at_least.shape[2])
+    as_cells = at_least.view(f"V{at_least[0, :1].nbytes}")[..., 0]  # quicker to assign to
+    for start in range(0, len(conditions.leaves), size):
+        leaves = conditions.leaves[start : start + size].astype(np.intp)
+        failing = conditions.failing.take(conditions.sets[start : start + size], axis=0)
+        one, two, three = (plane.take(leaves, axis=0) for plane in at_least)
+        three |= two & failing
+        two |= one & failing
+        one |= failing
+        for cells, plane in zip(as_cells, (one, two, three), strict=True):
+            cells[leaves] = plane.view(cells.dtype)[:, 0]
+
+
+def _binned(positions: np.ndarray, count: int) -> tuple[np.ndarray, int]:
+    """Number `count` places so that a new bin starts at each of `positions`."""
+    is_start = np.zeros(count, dtype=bool)
+    is_start[positions] = is_start[0] = True
+    bins = is_start.cumsum() - 1
+    return bins, int(bins[-1]) + 1
+
+
+def _at_points(
+    axes: tuple[_Axis, _Axis], across: np.ndarray, down: np.ndarray, heights: np.ndarray
+) -> np.ndarray:
+    """For each point, the sum of the steps at or before its bins on both axes."""
+    (rows, n_rows), (columns, n_columns) = (
+        _binned(across, axes[0].n_bins),
+        _binned(down, axes[1].n_bins),
+    )
+    if n_rows * n_columns > _TABLE_CELLS:
+        # Steps that are close on one axis need a smaller table.
+        is_low = rows.take(across) < n_rows // 2
+        low, high = ((across[half], down[half], heights[half]) for half in (is_low, ~is_low))
+        return _at_points(axes, *low) + _at_points(axes, *high)
+    rows *= n_columns
+    cells = rows.take(across) + columns.take(down)
+    table = np.bincount(cells, heights, n_rows * n_columns).reshape(n_rows, n_columns)
+    table = table.cumsum(axis=1).cumsum(axis=0)
+    return table.take(rows.take(axes[0].bin_of_point) + columns.take(axes[1].bin_of_point))
