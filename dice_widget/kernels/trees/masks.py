@@ -23,7 +23,7 @@ class Tests:
 
     def __init__(self, trees: Trees) -> None:
         splits = np.flatnonzero(~trees.is_leaf)
-        key = [trees.threshold.view(np.int64), 2 * trees.column + trees.missing_right]
+        key = [trees.threshold.view(np.int64), trees.questions]
         if trees.categories is not None:
             key.append(trees.categories.set_of_node)
         distinct, test_of_split = distinct_rows(np.column_stack(key)[splits].view(np.uint64))

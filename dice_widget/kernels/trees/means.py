@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from dice_widget.kernels.progress import step
-from dice_widget.kernels.trees.frontier import MAX_ROWS, Frontier
+from dice_widget.kernels.trees.frontier import Frontier
 from dice_widget.kernels.trees.points import PointSets, box_steps
 from dice_widget.models.forms.ensemble import Ensemble
 
@@ -24,8 +24,8 @@ def mean_scores(
     `values_of` gives the (columns, rows) values of the rows at some positions in `weights`.
     """
     trees = ensemble.trees
-    frontier = Frontier(trees, sweeps)
-    block_rows = min(MAX_ROWS, max(1, _BLOCK_CELLS // max(len(trees.columns), 1)))
+    frontier = Frontier(ensemble, sweeps)
+    block_rows = max(1, _BLOCK_CELLS // max(len(trees.columns), 16))
     blocks = np.array_split(np.arange(len(weights)), -(-len(weights) // block_rows))
     by_node = np.zeros(trees.n_nodes)
     for index, rows in enumerate(blocks):

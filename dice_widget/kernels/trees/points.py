@@ -106,8 +106,10 @@ class PointSets:
     def steps(self) -> Steps:
         return _line_steps(self.sets) if self.layout.shape[0] == 1 else self._grid_steps()
 
-    def is_reached(self, nodes: np.ndarray) -> np.ndarray:
-        return self.steps.counts.take(self.set_of_node.take(nodes)) > 0
+    def unreached(self, trees: Trees) -> np.ndarray:
+        """The children of `splits` that no point gets to."""
+        empty = np.flatnonzero(self.steps.counts[1:] == 0)
+        return trees.left.take(self.splits.take(empty // 2)) + empty % 2
 
     def _grid_steps(self) -> Steps:
         distinct, renumbered = distinct_rows(self.sets)

@@ -9,7 +9,7 @@ import numpy as np
 
 from dice_widget.kernels.protocol import Plan
 from dice_widget.kernels.trees.bits import WORD_BITS
-from dice_widget.kernels.trees.frontier import MAX_ROWS, Frontier
+from dice_widget.kernels.trees.frontier import Frontier
 from dice_widget.kernels.trees.masks import LeafSum, Tests
 from dice_widget.kernels.trees.points import Layout, PointSets, point_sets
 from dice_widget.kernels.trees.symmetric import MAX_DEPTH, SymmetricSum
@@ -19,8 +19,7 @@ from dice_widget.models.forms.reading import TreeReading
 #: Masks cost in proportion to a tree's size, the frontier to its depth. They meet about here.
 MAX_MASK_NODES_PER_TREE = 1_000
 _BLOCK_BYTES = 48 << 20
-_MASK_BLOCK_ROWS = 12_288
-_FRONTIER_COPIES = 10  # of the rows' values, in its search tables
+_BLOCK_ROWS = 12_288
 # Rough costs, which only have to tell when predict is much quicker.
 _FRONTIER_STEP_NS = 20.0
 _FRONTIER_NODE_NS, _MASK_NODE_NS = 40.0, 300.0  # to plan a sweep
@@ -85,11 +84,8 @@ class TreeKernel:
         return planning + n_rows * row_ns < predicting + _UNNOTICED_NS
 
     def _most_rows(self, trees: Trees) -> int:
-        if trees in self._tests:
-            most, row_bytes = _MASK_BLOCK_ROWS, self._row_bytes + trees.n_nodes // 8
-        else:
-            most, row_bytes = MAX_ROWS, _FRONTIER_COPIES * self._row_bytes
-        return max(WORD_BITS, min(most, _BLOCK_BYTES // row_bytes))
+        mask_bytes = trees.n_nodes // 8 if trees in self._tests else 0
+        return max(WORD_BITS, min(_BLOCK_ROWS, _BLOCK_BYTES // (self._row_bytes + mask_bytes)))
 
     @cached_property
     def _row_bytes(self) -> int:
@@ -99,10 +95,10 @@ class TreeKernel:
 
 
 def _frontier_plan(ensemble: Ensemble, sets: PointSets) -> Plan:
-    frontier = Frontier(ensemble.trees, [sets])
+    frontier = Frontier(ensemble, [sets])
 
     def run(rows: Rows) -> np.ndarray:
-        steps = frontier.steps(ensemble, sets, rows.values[ensemble.trees])
+        steps = frontier.steps(rows.values[ensemble.trees])
         steps[0] += ensemble.offset
         return sets.layout.integrate(steps)
 

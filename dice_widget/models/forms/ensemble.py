@@ -60,6 +60,12 @@ class Trees:
         bounds = pairwise(self.level_starts[:-1])
         return [start + np.flatnonzero(~self.is_leaf[start:stop]) for start, stop in bounds]
 
+    @cached_property
+    def questions(self) -> np.ndarray:
+        """By node: its column and its side for NaN, as `2 * column + missing_right`."""
+        questions = self.column.astype(np.min_scalar_type(2 * len(self.columns)))
+        return questions + questions + self.missing_right
+
     def goes_right(self, nodes: np.ndarray, values: np.ndarray, *, has_nan: bool) -> np.ndarray:
         """Which way each value goes at its node. The arguments broadcast."""
         right = values > self.threshold.take(nodes)
