@@ -12,6 +12,7 @@ from dice_widget.analysis.core.curves import read_only, totals
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.whole_model.dependence import dependence_of, rounding_of
 from dice_widget.analysis.whole_model.link_only import additive_scale
+from dice_widget.analysis.whole_model.tree_sum import tree_sum_of
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.tables.base import Floats
 from dice_widget.kernels.progress import span, step
@@ -191,12 +192,18 @@ def joint_effect(subject: Subject, first: Grid, second: Grid, output: int, scale
 
 def _swept_means(
     subject: Subject, first: Grid, second: Grid, output: int, scale: Scale
-) -> tuple[Floats, Floats, Floats]:
+) -> list[Floats]:
     """Each feature's PDP and the two-way PDP, points for "missing" included."""
-    dataset, one_way = subject.dataset, []
+    dataset, means = subject.dataset, []
+    if tree_sum := tree_sum_of(subject, output, scale):
+        for index, grids in enumerate([(first,), (second,), (first, second)]):
+            with step(index, 3):
+                means.append(tree_sum.mean(dataset, *(grid.sweep for grid in grids)))
+        return means
+
     for index, grid in enumerate((first, second)):
         with span(0, 0.1), step(index, 2):
-            one_way.append(dataset.weights @ subject.curves(grid, output, scale).swept)
+            means.append(dataset.weights @ subject.curves(grid, output, scale).swept)
 
     table, sweep = dataset.table, first.sweep.crossed(second.sweep)
     n_parts = -(-table.n_rows * sweep.points.n_rows // _CELLS_AT_ONCE)
@@ -206,4 +213,4 @@ def _swept_means(
         with span(0.1, 1), step(index, n_parts):
             ice = subject.sweep(part, sweep, output, scale, first, second, rows=rows)
         total += dataset.weights[members] @ ice
-    return one_way[0], one_way[1], total.reshape(first.sweep.points.n_rows, -1)
+    return [*means, total.reshape(first.sweep.points.n_rows, -1)]

@@ -12,9 +12,12 @@ import pandas as pd
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.whole_model.leading import columns_of
 from dice_widget.analysis.whole_model.sample import Sample, sample_of
+from dice_widget.analysis.whole_model.tree_sum import TreeSum, tree_sum_of
 from dice_widget.data.memory import Remembering, remembered
 from dice_widget.data.tables.base import Floats, Ints, Swap, Sweep, Table, factorized
 from dice_widget.kernels.progress import step
+from dice_widget.kernels.trees.bits import WORD_BITS
+from dice_widget.kernels.trees.pairs import LeafPairs
 from dice_widget.models.model import ModelError, Scale
 
 
@@ -30,11 +33,17 @@ FULL = Size(1_000, 160_000)
 ROUGH = Size(256, 12_288)
 #: For a model that needs all rows in every call, and so one call for each point.
 _WHOLE_TABLE_CALLS = 64
+#: Trees take as many rows as keep rows × nodes and rows × columns within these.
+_TREE_BITS, _TREE_CELLS = 2**29, 2**22
+_FEWEST_TREE_ROWS, _MOST_TREE_ROWS = 192, 2**15
 
 
 class Strength(NamedTuple):
     strength: float
     h2: float
+
+
+NO_STRENGTH = Strength(0.0, 0.0)
 
 
 class Dependence(Remembering, ABC):
@@ -45,23 +54,24 @@ class Dependence(Remembering, ABC):
         #: A variance below this is the model's rounding.
         self.noise = rounding_of(subject, points.predictions) ** 2
 
-    @abstractmethod
     def predictions(self) -> Floats:
         """What the PDPs are to explain: the predictions, with any offset averaged out."""
+        return self.points.predictions
 
     @abstractmethod
     def one_way(self, name: Hashable) -> Floats: ...
 
     @abstractmethod
-    def interaction(self, first: Hashable, second: Hashable) -> Floats:
-        """The two-way PDP less both one-way PDPs."""
+    def interaction(self, first: Hashable, second: Hashable) -> Floats | None:
+        """The two-way PDP less both one-way PDPs. None if that is known to be constant."""
 
     def strength(self, first: Hashable, second: Hashable) -> Strength:
-        interaction = self.interaction(first, second)
+        if (interaction := self.interaction(first, second)) is None:
+            return NO_STRENGTH
         excess = self.points.variance(interaction)
         total = self.points.variance(interaction + self.one_way(first) + self.one_way(second))
         if min(excess, total) <= self.noise:
-            return Strength(0.0, 0.0)
+            return NO_STRENGTH
         return Strength(excess**0.5, excess / total)
 
 
@@ -79,7 +89,7 @@ class SweptDependence(Dependence):
 
     def predictions(self) -> Floats:
         if self._subject.offset is None:
-            return self.points.predictions
+            return super().predictions()
         return self._dependence(*self._subject.dataset.varying)[0]
 
     def one_way(self, name: Hashable) -> Floats:
@@ -120,8 +130,39 @@ class SweptDependence(Dependence):
         return pdp[point_of_row], float(background.weights @ residuals**2 @ shares)
 
 
+class TreeDependence(Dependence):
+    """For a sum of leaves: one pass over them serves every feature and pair."""
+
+    def __init__(self, subject: Subject, output: int, scale: Scale, tree_sum: TreeSum) -> None:
+        trees = tree_sum.ensemble.trees
+        n_rows = min(_TREE_BITS // trees.n_nodes, _TREE_CELLS // max(len(trees.columns), 1))
+        n_rows = min(n_rows - n_rows % WORD_BITS, _MOST_TREE_ROWS)
+        super().__init__(subject, sample_of(subject, output, scale, max(n_rows, FULL.n_points)))
+        background = sample_of(subject, output, scale, max(n_rows, _FEWEST_TREE_ROWS), stream=1)
+        points = tree_sum.values(self.points.table)
+        is_same = background.table is self.points.table
+        self._factor = tree_sum.factor
+        self._leaves = LeafPairs(
+            tree_sum.ensemble,
+            tree_sum.feature_columns(subject.dataset),
+            points if is_same else tree_sum.values(background.table),
+            background.weights,
+            points,
+        )
+
+    @remembered
+    def one_way(self, name: Hashable) -> Floats:
+        return self._factor * self._leaves.one_way(name)
+
+    def interaction(self, first: Hashable, second: Hashable) -> Floats | None:
+        interaction = self._leaves.interaction(first, second)
+        return None if interaction is None else self._factor * interaction
+
+
 @remembered
 def dependence_of(subject: Subject, output: int, scale: Scale) -> Dependence:
+    if tree_sum := tree_sum_of(subject, output, scale):
+        return TreeDependence(subject, output, scale, tree_sum)
     return SweptDependence(subject, output, scale, FULL)
 
 

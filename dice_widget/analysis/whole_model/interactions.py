@@ -12,6 +12,7 @@ import pandas as pd
 
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.whole_model.dependence import (
+    NO_STRENGTH,
     Dependence,
     Strength,
     dependence_of,
@@ -19,6 +20,7 @@ from dice_widget.analysis.whole_model.dependence import (
 )
 from dice_widget.analysis.whole_model.leading import leading_features
 from dice_widget.analysis.whole_model.link_only import additive_scale
+from dice_widget.analysis.whole_model.tree_sum import tree_sum_of
 from dice_widget.data.memory import remembered
 from dice_widget.kernels.progress import span, step
 from dice_widget.models.model import Scale
@@ -32,7 +34,6 @@ _SCREENED_FEATURES = 16
 _FINAL_PAIRS, _FINAL_PARTNERS = 10, 3
 #: Of the standard deviation of the predictions. A weaker interaction makes no partner.
 _LEAST_PARTNER_STRENGTH = 0.01
-_NONE = Strength(0.0, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +104,19 @@ def _examined(subject: Subject, output: int) -> list[Hashable]:
 def _strengths(
     subject: Subject, output: int, scale: Scale, pairs: Sequence[Pair], n_final: int
 ) -> tuple[Strengths, list[str]]:
-    """Screen the features, then their pairs, and measure the strongest. Also gives any notes."""
+    """The strengths of as many of the pairs as is affordable, and notes on the others."""
+    if not tree_sum_of(subject, output, scale):
+        return _screened_strengths(subject, output, scale, pairs, n_final)
+    with span(0, 0.2, "Reading the leaves"):
+        dependence = dependence_of(subject, output, scale)
+    with span(0.2, 1, "Measuring every pair"):
+        return _measured(dependence, pairs), []
+
+
+def _screened_strengths(
+    subject: Subject, output: int, scale: Scale, pairs: Sequence[Pair], n_final: int
+) -> tuple[Strengths, list[str]]:
+    """Screen the features, then their pairs, and measure the `n_final` strongest in full."""
     with span(0, 0.01):
         rough = rough_dependence_of(subject, output, scale)
     with span(0.01, 0.2, "Finding the features that interact"):
@@ -115,7 +128,7 @@ def _strengths(
 
     # A pair can hardly be stronger than all that its weaker feature does with others.
     bound = {pair: min(map(disagreement.__getitem__, pair)) for pair in pairs}
-    strengths = {pair: _NONE for pair in pairs if not bound[pair]}
+    strengths = {pair: NO_STRENGTH for pair in pairs if not bound[pair]}
     possible = sorted(filter(bound.get, pairs), key=bound.__getitem__, reverse=True)
     n_screened = _SCREENED_FEATURES * (_SCREENED_FEATURES - 1) // 2
     screened, left_out = possible[:n_screened], possible[n_screened:]

@@ -18,6 +18,12 @@ def padded_positions(count: int) -> np.ndarray:
     return np.minimum(np.arange(count + -count % WORD_BITS), count - 1)
 
 
+def present_bits(count: int) -> np.ndarray:
+    """The words whose first `count` bits are set: those that are no padding."""
+    is_present = np.arange(count + -count % WORD_BITS) < count
+    return np.packbits(is_present, bitorder="little").view(np.uint64)
+
+
 def right_bits(
     trees: Trees, splits: np.ndarray, values_of: Callable[[int], np.ndarray], n_rows: int
 ) -> np.ndarray:

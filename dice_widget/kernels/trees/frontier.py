@@ -87,7 +87,9 @@ class Frontier:
         while len(pairs):
             kinds = self._kinds.take(pairs >> _WORD_SHIFT)
             kinds *= rows != 0
-            splits, leaves, forks = ((kinds == kind).nonzero()[0] for kind in (_SPLIT, _LEAF, _FORK))
+            splits, leaves, forks = (
+                (kinds == kind).nonzero()[0] for kind in (_SPLIT, _LEAF, _FORK)
+            )
             arrived_pairs.append(pairs.take(leaves))
             arrived_rows.append(rows.take(leaves))
 

@@ -7,10 +7,12 @@ import numpy as np
 
 from dice_widget.kernels.progress import step
 from dice_widget.kernels.trees.frontier import Frontier
-from dice_widget.kernels.trees.points import PointSets, box_steps
-from dice_widget.models.forms.ensemble import Ensemble
+from dice_widget.kernels.trees.points import PointSets, box_steps, descend
+from dice_widget.models.forms.ensemble import Ensemble, Trees
+from functools import partial
+from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, padded_positions, present_bits
 
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS, _BLOCK_BITS = 2**20, 2**27  # rows × columns, and rows × nodes
 
 
 def mean_scores(
@@ -24,13 +26,16 @@ def mean_scores(
     `values_of` gives the (columns, rows) values of the rows at some positions in `weights`.
     """
     trees = ensemble.trees
-    frontier = Frontier(ensemble, sweeps)
-    block_rows = max(1, _BLOCK_CELLS // max(len(trees.columns), 16))
+    if trees.is_deep:
+        leaf_weights, most_rows = Frontier(ensemble, sweeps).leaf_weights, len(weights)
+    else:
+        leaf_weights, most_rows = partial(_leaf_weights, trees, sweeps), _BLOCK_BITS // trees.n_nodes
+    block_rows = max(WORD_BITS, min(most_rows, _BLOCK_CELLS // max(len(trees.columns), 16)))
     blocks = np.array_split(np.arange(len(weights)), -(-len(weights) // block_rows))
     by_node = np.zeros(trees.n_nodes)
     for index, rows in enumerate(blocks):
         with step(index, len(blocks)):
-            by_node += frontier.leaf_weights(values_of(rows), weights[rows])
+            by_node += leaf_weights(values_of(rows), weights[rows])
 
     leaves = np.flatnonzero(by_node != 0)
     added = by_node.take(leaves) * ensemble.values.take(leaves)
@@ -41,3 +46,13 @@ def mean_scores(
     for axis, sets in enumerate(sweeps):
         means = means.cumsum(axis=axis).take(np.argsort(sets.layout.order), axis=axis)
     return means + ensemble.offset
+
+
+def _leaf_weights(
+    trees: Trees, sweeps: Sequence[PointSets], values: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """`Frontier.leaf_weights` for shallow trees, whose every node can have a bit for every row."""
+    fixed = np.setdiff1d(np.arange(len(values)), np.concatenate([sets.varied for sets in sweeps]))
+    _, rows, set_of_node = descend(trees, fixed, values[fixed][:, padded_positions(len(weights))])
+    rows &= present_bits(len(weights))
+    return BitWeights(weights, WORD_BITS).of_sets(rows).take(set_of_node) * trees.is_leaf

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dice_widget.kernels.progress import report
-from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, padded_positions
+from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, padded_positions, present_bits
 from dice_widget.kernels.trees.points import Layout, Steps, box_steps, descend, point_sets
 from dice_widget.models.forms.ensemble import Ensemble
 
@@ -65,9 +65,8 @@ class LeafPairs:
         self._alone: dict[Hashable, np.ndarray] = {}
 
         padded = padded_positions(background.shape[1])
-        absent = np.packbits(padded != np.arange(len(padded)), bitorder="little").view(np.uint64)
         # The rows that fail at least one, two and three of each leaf's conditions.
-        at_least = np.tile(absent, (3, len(leaves), 1))
+        at_least = np.tile(~present_bits(len(weights)), (3, len(leaves), 1))
         for index, (name, own) in enumerate(columns.items()):
             report(index / len(columns))
             _, meeting, set_of_node = descend(self._trees, own, background[own][:, padded])

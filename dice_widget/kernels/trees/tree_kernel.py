@@ -16,8 +16,6 @@ from dice_widget.kernels.trees.symmetric import MAX_DEPTH, SymmetricSum
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 from dice_widget.models.forms.reading import TreeReading
 
-#: Masks cost in proportion to a tree's size, the frontier to its depth. They meet about here.
-MAX_MASK_NODES_PER_TREE = 1_000
 _BLOCK_BYTES = 48 << 20
 _BLOCK_ROWS = 12_288
 # Rough costs, which only have to tell when predict is much quicker.
@@ -46,7 +44,7 @@ class TreeKernel:
         self._tests = {
             trees: Tests(trees)
             for trees in self._forests
-            if trees.n_nodes <= MAX_MASK_NODES_PER_TREE * trees.n_trees
+            if not trees.is_deep
         }
         self._masked = {
             ensemble: _Masked(ensemble, self._tests[ensemble.trees])

@@ -7,6 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
+#: Per tree. Up to here it pays to keep a bit for every node and row; beyond, to follow the rows.
+MAX_SHALLOW_NODES = 1_000
+
 
 @dataclass(frozen=True, eq=False)
 class Categories:
@@ -48,6 +51,10 @@ class Trees:
     @property
     def n_nodes(self) -> int:
         return len(self.left)
+
+    @property
+    def is_deep(self) -> bool:
+        return self.n_nodes > MAX_SHALLOW_NODES * self.n_trees
 
     @property
     def path_length(self) -> float:
