@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from dice_widget.kernels import fast_path
-from dice_widget.kernels.trees import tree_kernel
+from dice_widget.models.forms import ensemble
 
 
 @pytest.fixture(params=["masks", "frontier"])
 def either_form(request, monkeypatch):
     limit = np.inf if request.param == "masks" else 0
-    monkeypatch.setattr(tree_kernel, "MAX_MASK_NODES_PER_TREE", limit)
+    monkeypatch.setattr(ensemble, "MAX_SHALLOW_NODES", limit)
 
 
 @pytest.fixture

@@ -1,16 +1,16 @@
 """A PDP without its ICE curves: each leaf adds its value times the weight of its rows."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import prod
 
 import numpy as np
 
 from dice_widget.kernels.progress import step
+from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, padded_positions, present_bits
 from dice_widget.kernels.trees.frontier import Frontier
 from dice_widget.kernels.trees.points import PointSets, box_steps, descend
 from dice_widget.models.forms.ensemble import Ensemble, Trees
-from functools import partial
-from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, padded_positions, present_bits
 
 _BLOCK_CELLS, _BLOCK_BITS = 2**20, 2**27  # rows × columns, and rows × nodes
 
@@ -29,7 +29,10 @@ def mean_scores(
     if trees.is_deep:
         leaf_weights, most_rows = Frontier(ensemble, sweeps).leaf_weights, len(weights)
     else:
-        leaf_weights, most_rows = partial(_leaf_weights, trees, sweeps), _BLOCK_BITS // trees.n_nodes
+        leaf_weights, most_rows = (
+            partial(_leaf_weights, trees, sweeps),
+            _BLOCK_BITS // trees.n_nodes,
+        )
     block_rows = max(WORD_BITS, min(most_rows, _BLOCK_CELLS // max(len(trees.columns), 16)))
     blocks = np.array_split(np.arange(len(weights)), -(-len(weights) // block_rows))
     by_node = np.zeros(trees.n_nodes)

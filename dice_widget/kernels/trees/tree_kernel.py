@@ -41,11 +41,7 @@ class TreeKernel:
         self._reading = reading
         # The classes of a forest share their trees; those of a booster do not.
         self._forests = list(dict.fromkeys(ensemble.trees for ensemble in reading.ensembles))
-        self._tests = {
-            trees: Tests(trees)
-            for trees in self._forests
-            if not trees.is_deep
-        }
+        self._tests = {trees: Tests(trees) for trees in self._forests if not trees.is_deep}
         self._masked = {
             ensemble: _Masked(ensemble, self._tests[ensemble.trees])
             for ensemble in reading.ensembles
