@@ -19,8 +19,9 @@ from dice_widget.models.forms.reading import TreeReading
 _BLOCK_BYTES = 48 << 20
 _BLOCK_ROWS = 12_288
 # Rough costs, which only have to tell when predict is much quicker.
-_FRONTIER_STEP_NS = 20.0
-_FRONTIER_NODE_NS, _MASK_NODE_NS = 40.0, 300.0  # to plan a sweep
+_FRONTIER_STEP_NS, _FRONTIER_FORK_NS = 6.0, 130.0
+_FRONTIER_NODE_NS, _MASK_NODE_NS = 12.0, 300.0  # to plan a sweep
+_UNCACHED_STEP_NS = 25.0  # for predict, the first time that a row goes down a deep tree
 _UNNOTICED_NS = 1e7
 
 
@@ -74,7 +75,8 @@ class TreeKernel:
         trees = self._forests[0]
         planning = trees.n_nodes * (_MASK_NODE_NS if trees in self._tests else _FRONTIER_NODE_NS)
         steps = sum(forest.path_length for forest in self._forests)
-        predicting = n_rows * n_points * steps * self._reading.step_ns
+        step_ns = n_points * self._reading.step_ns + (_UNCACHED_STEP_NS if trees.is_deep else 0)
+        predicting = n_rows * steps * step_ns
         return planning + n_rows * row_ns < predicting + _UNNOTICED_NS
 
     def _most_rows(self, trees: Trees) -> int:
@@ -96,7 +98,8 @@ def _frontier_plan(ensemble: Ensemble, sets: PointSets) -> Plan:
         steps[0] += ensemble.offset
         return sets.layout.integrate(steps)
 
-    return Plan(run, _FRONTIER_STEP_NS * ensemble.trees.path_length)
+    forks = 2 * len(sets.splits) / ensemble.trees.n_nodes
+    return Plan(run, (_FRONTIER_STEP_NS + _FRONTIER_FORK_NS * forks) * ensemble.trees.path_length)
 
 
 def _first_steps(sets: PointSets, rows: Rows, constant: float | np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ class Trees:
 
     level_starts: np.ndarray  # first node of each level, then the number of nodes
     left: np.ndarray
-    column: np.ndarray  # position in `columns`
+    column: np.ndarray  # position in `columns`, in a type that just holds twice that
     threshold: np.ndarray
     missing_right: np.ndarray
     is_leaf: np.ndarray
@@ -70,8 +70,7 @@ class Trees:
     @cached_property
     def questions(self) -> np.ndarray:
         """By node: its column and its side for NaN, as `2 * column + missing_right`."""
-        questions = self.column.astype(np.min_scalar_type(2 * len(self.columns)))
-        return questions + questions + self.missing_right
+        return 2 * self.column + self.missing_right
 
     def goes_right(self, nodes: np.ndarray, values: np.ndarray, *, has_nan: bool) -> np.ndarray:
         """Which way each value goes at its node. The arguments broadcast."""
@@ -115,28 +114,27 @@ class Nodes:
 def build_ensemble(nodes: Nodes, values: np.ndarray, offset: float) -> Ensemble:
     """One score from `values`, which are in the order of `nodes`."""
     trees, origin = build_trees(nodes)
-    return Ensemble(trees, values[origin].astype(np.float64), float(offset))
+    return Ensemble(trees, values.take(origin).astype(np.float64, copy=False), float(offset))
 
 
 def build_trees(nodes: Nodes) -> tuple[Trees, np.ndarray]:
     """The trees in level order, and each new node's position in `nodes`."""
-    levels = _levels(nodes)
-    origin = np.concatenate(levels)
-    is_leaf = (nodes.left < 0)[origin]
+    levels, leaf_flags = _levels(nodes)
+    origin, is_leaf = np.concatenate(levels), np.concatenate(leaf_flags)
     splits = np.flatnonzero(~is_leaf)
-    source = origin[splits]
+    source = origin.take(splits)
 
     left = np.arange(len(origin))
-    left[splits] = len(nodes.sizes) + 2 * np.arange(len(splits))
+    left[splits] = np.arange(len(nodes.sizes), len(origin), 2)
     threshold = np.full(len(origin), np.inf)
-    threshold[splits] = nodes.threshold[source]
+    threshold[splits] = nodes.threshold.take(source)
     missing_right = np.zeros(len(origin), dtype=bool)
-    missing_right[splits] = nodes.missing_right[source]
+    missing_right[splits] = nodes.missing_right.take(source)
 
-    model_column = nodes.column[source]
+    model_column = nodes.column.take(source)
     is_used = np.bincount(model_column, minlength=1) > 0
-    column = np.zeros(len(origin), dtype=np.intp)
-    column[splits] = (np.cumsum(is_used) - 1)[model_column]
+    column = np.zeros(len(origin), dtype=np.min_scalar_type(2 * is_used.sum()))
+    column[splits] = (np.cumsum(is_used) - 1).astype(column.dtype).take(model_column)
 
     categories = _categories(nodes, origin)
     if categories is not None:
@@ -159,18 +157,21 @@ def codes_in_bitset(words: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little"))
 
 
-def _levels(nodes: Nodes) -> list[np.ndarray]:
-    """Positions in `nodes`, level by level. Nodes that pruning cut off are left out."""
+def _levels(nodes: Nodes) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Level by level: positions in `nodes`, and which are leaves. Pruned nodes are left out."""
     roots = np.cumsum([0, *nodes.sizes[:-1]])
-    level, levels = roots, []
+    level, levels, leaf_flags = roots, [], []
     while len(level):
+        left = nodes.left.take(level)
         levels.append(level)
-        left = nodes.left[level]
-        inner = np.flatnonzero(left >= 0)
-        roots = roots[inner]
-        level = np.column_stack([left[inner] + roots, nodes.right[level[inner]] + roots]).ravel()
-        roots = np.repeat(roots, 2)
-    return levels
+        leaf_flags.append(left < 0)
+        inner = np.flatnonzero(~leaf_flags[-1])
+        roots = roots.take(inner >> 1 if len(levels) > 1 else inner)  # one for two siblings
+        right = nodes.right.take(level.take(inner))
+        level = np.empty(2 * len(inner), dtype=np.intp)
+        np.add(left.take(inner), roots, out=level[::2])
+        np.add(right, roots, out=level[1::2])
+    return levels, leaf_flags
 
 
 def _categories(nodes: Nodes, origin: np.ndarray) -> Categories | None:

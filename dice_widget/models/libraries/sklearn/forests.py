@@ -33,6 +33,13 @@ _NODE_FIELDS = """
     left_child right_child feature threshold impurity n_node_samples weighted_n_node_samples
     missing_go_to_left left_cat_bitset split_kind
 """
+_READ_FIELDS = {
+    "left_child": np.int32,
+    "right_child": np.int32,
+    "feature": np.int32,
+    "threshold": np.float64,
+    "missing_go_to_left": np.bool_,
+}
 _ON_NUMBER, _ON_SET = 0, 1  # values of split_kind
 
 
@@ -43,7 +50,7 @@ def read_forest(forest: Any) -> TreeReading:
     has_categories = getattr(forest, "is_categorical_", None) is not None
     return TreeReading(
         ensembles=[
-            Ensemble(trees, values[:, target, label][origin] / len(members))
+            Ensemble(trees, values[:, target, label].take(origin) / len(members))
             for target, label in _outputs(forest)
         ],
         link=links.share if hasattr(forest, "classes_") else links.identity,
@@ -78,14 +85,11 @@ def tree_nodes(members: Sequence[Any]) -> Nodes:
     def joined(field: str) -> np.ndarray:
         return np.concatenate([each[field] for each in records])
 
-    nodes = Nodes(
-        sizes=[member.node_count for member in members],
-        left=joined("left_child"),
-        right=joined("right_child"),
-        column=joined("feature"),
-        threshold=joined("threshold"),
-        missing_right=joined("missing_go_to_left") == 0,
-    )
+    # The records are wide, so each tree's are read for all fields while they are in cache.
+    parts = [[each[field].astype(kind) for field, kind in _READ_FIELDS.items()] for each in records]
+    left, right, column, threshold, missing_left = map(np.concatenate, zip(*parts, strict=True))
+    sizes = [member.node_count for member in members]
+    nodes = Nodes(sizes, left, right, column, threshold, ~missing_left)
     if "split_kind" not in records[0].dtype.names:
         return nodes
     kinds = np.where(nodes.left < 0, _ON_NUMBER, joined("split_kind"))
