@@ -22,6 +22,7 @@ from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW, Window
 from dice_widget.analysis.trust.partners import partner_shares
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
+from dice_widget.data.offset import checked_offset
 from dice_widget.data.tables.convert import copy_table
 from dice_widget.docstrings import with_shared_parameters
 from dice_widget.models.codes import coded_columns
@@ -367,14 +368,17 @@ class DiceExplainer:
 
     def _read(self, estimator: Any, X: Any, y: Any) -> Subject:
         table = copy_table(X)
-        model = Model(estimator, table)
+        offset = checked_offset(self._offset, table)
+        model = Model(estimator, table, takes_offset=offset is not None)
         names = self._feature_names
         if names is None and not table.named:
             names = fitted_names(model.estimator)
         coded = coded_columns(model.estimator, table)
-        dataset = self._dataset_of(table, feature_names=names, coded=coded)
+        dataset = self._dataset_of(
+            table, feature_names=names, coded=coded, skipped=model.skipped_rows
+        )
         outcome = None if y is None else Outcome(y, dataset, model)
-        return Subject(model, dataset, self._n_jobs, outcome=outcome, fit=self._fit)
+        return Subject(model, dataset, self._n_jobs, offset=offset, outcome=outcome, fit=self._fit)
 
 
 def _feature_index(names: Iterable[Hashable]) -> pd.Index:

@@ -47,12 +47,16 @@ def verdict_sentence(subject: Subject, curves: Curves) -> str:
 
 def scope_notes(subject: Subject, curves: Curves) -> list[str]:
     """What the curves leave out."""
-    sample = sample_words(subject.dataset) if subject.dataset.is_sampled else ""
+    dataset = subject.dataset
+    sample = sample_words(dataset) if len(dataset.rows) < dataset.full.n_rows else ""
     return [note for note in (sample, curves.grid.note) if note]
 
 
 def sample_words(dataset: Dataset) -> str:
-    rows = counted(dataset.full.n_rows, "weighted row" if np.ptp(dataset.weights) else "row")
+    n_rows, n_skipped = dataset.full.n_rows, len(dataset.skipped)
+    rows = counted(n_rows - n_skipped, "weighted row" if np.ptp(dataset.weights) else "row")
+    if n_skipped:
+        rows += f" (the model skips {counted(n_skipped, 'row')} with blanks)"
     return f"a random sample of {len(dataset.rows):,} of {rows}" if dataset.is_sampled else rows
 
 

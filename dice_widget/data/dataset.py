@@ -20,7 +20,7 @@ from dice_widget.data.labels import Lookup, plain_label
 from dice_widget.data.memory import Remembering, remembered
 from dice_widget.data.sample import checked_weights, explained_rows
 from dice_widget.data.store import Store
-from dice_widget.data.tables.base import Floats, Table
+from dice_widget.data.tables.base import NO_ROWS, Floats, Ints, Table
 from dice_widget.data.tables.convert import refuse_repeats
 
 #: Whether two tables hold the same rows is told from about this many of their columns.
@@ -43,6 +43,8 @@ class Dataset(Remembering):
         Their weights, summing to 1. In a sample, each stands for the rows that were not drawn.
     full_weights : ndarray of shape (n_rows,) or None
         `sample_weight`, for every row of X.
+    skipped : ndarray of int
+        The rows with blanks that the model cannot take. They have no weight, and are not explained.
     columns : dict
         The column positions of each feature, by name, in the order of X.
     """
@@ -55,6 +57,7 @@ class Dataset(Remembering):
         categorical: Iterable[Hashable] | None = None,
         groups: Mapping[Hashable, Sequence[Hashable]] | None = None,
         coded: Collection[int] = (),
+        skipped: Ints = NO_ROWS,
         sample_weight: Any = None,
         max_rows: int | None = None,
         seed: int = 0,
@@ -70,15 +73,23 @@ class Dataset(Remembering):
         self.columns = self._feature_columns()
 
         self.full_weights = checked_weights(sample_weight, full.n_rows)
+        self.skipped = skipped
+        if len(skipped):
+            weights = np.ones(full.n_rows) if self.full_weights is None else self.full_weights
+            weights[skipped] = 0
+            self.full_weights = checked_weights(weights, full.n_rows)
         self.rows, self.weights = explained_rows(full.n_rows, self.full_weights, max_rows, seed)
-        self.table = full.take(self.rows) if self.is_sampled else full
+        if len(skipped):
+            is_kept = ~np.isin(self.rows, skipped)
+            self.rows, self.weights = self.rows[is_kept], self.weights[is_kept]
+        self.table = full.take(self.rows) if len(self.rows) < full.n_rows else full
         self._store = Store(full, self.full_weights, self.table, self.rows)
         for name in self._groups:
             self.feature(name)
 
     @property
     def is_sampled(self) -> bool:
-        return len(self.rows) < self.full.n_rows
+        return len(self.rows) < self.full.n_rows - len(self.skipped)
 
     @cached_property
     def varying(self) -> list[Hashable]:
@@ -145,7 +156,11 @@ class Dataset(Remembering):
     def _read_column(self, position: int) -> Feature:
         is_declared = position in self._categorical
         feature = read_column(self._store, position, self.labels[position], categorical=is_declared)
-        return replace(feature, is_coded=True) if position in self._coded else feature
+        return replace(
+            feature,
+            is_coded=position in self._coded or feature.is_coded,
+            takes_missing=not len(self.skipped),
+        )
 
     def _column_position(self, key: Any, known: Iterable[Hashable]) -> int:
         if (position := self._positions.get(key)) is not None:

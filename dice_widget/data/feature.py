@@ -46,6 +46,8 @@ class Feature(Remembering):
     time_zone: Any = None
     #: Whether the model knows no numbers but those that occur.
     is_coded: bool = False
+    #: False if the model has no answer where it is missing.
+    takes_missing: bool = True
     #: False for levels whose order means nothing.
     is_ordered: bool = True
     #: How the cells write a date, if they are text.
@@ -107,7 +109,7 @@ class Feature(Remembering):
     @cached_property
     def missing_row(self) -> Ints:
         """The first row whose value is missing, if there is one."""
-        if self.is_category:
+        if self.is_category or not self.takes_missing:
             return NO_ROWS
         return np.flatnonzero(np.isnan(self.values))[:1].copy()
 

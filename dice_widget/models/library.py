@@ -7,7 +7,7 @@ library: the estimator brings it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -15,6 +15,7 @@ from pkgutil import iter_modules
 from types import MappingProxyType
 from typing import Any
 
+from dice_widget.data.tables.base import Table
 from dice_widget.models.scoring import Scoring, classes_by_target, method_scoring
 
 _FOLDER = "dice_widget.models.libraries"
@@ -28,12 +29,26 @@ class Library:
     readers: Mapping[str, Callable[[Any], Any]] = MappingProxyType({})
     #: Whether its estimators are cheap to pickle, and treat each row by itself.
     is_trusted = False
+    #: Whether its classifiers take no labels but 0, 1 and so on.
+    numbers_its_classes = False
+    #: Whether its fit leaves out the rows with blanks, for which it then predicts NaN.
+    skips_blank_rows = False
     #: The keyword of `fit` that takes an offset.
     offset_keyword: str | None = None
 
     def knows(self, estimator: Any) -> bool:
-        """Whether the estimator's link is known, and whether it can tell if it is fitted."""
+        """Whether the answers here are sure to hold for it, as they may not for a subclass."""
         return library_named(package_of(type(estimator))) is self and self is not UNKNOWN
+
+    def name(self, estimator: Any) -> str:
+        name = getattr(estimator, "__name__", type(estimator).__name__)
+        return name if isinstance(name, str) and name.isidentifier() else "function"
+
+    def wrapper(self, estimator: Any) -> str:
+        """A line of code to pass instead of the estimator, for when it gives no numbers."""
+        methods = [name for name in dir(estimator) if name.startswith("predict")]
+        has_no_usual = methods and not {"predict", "predict_proba"}.intersection(methods)
+        return f"lambda X: model.{methods[0]}(X)" if has_no_usual else ""
 
     def inner_steps(self, estimator: Any) -> Sequence[Any]:
         """What a pipeline or a wrapper passes a table through, if that is all that it does."""
@@ -41,6 +56,14 @@ class Library:
 
     def scoring(self, estimator: Any) -> Scoring:
         return self.with_classes(estimator, method_scoring(estimator))
+
+    def stands_for(self, estimator: Any, method: str) -> bool:
+        """Whether to pass its method of this name is the same as to pass the estimator."""
+        return bool(self.scoring(estimator).response == getattr(estimator, method, None))
+
+    def hides_link(self, estimator: Any) -> bool:
+        """Whether a link may lie inside it, although its scoring has no raw score."""
+        return False
 
     def with_classes(self, estimator: Any, scoring: Scoring) -> Scoring:
         """The scoring of one of the estimator's methods, with what its columns stand for."""
@@ -72,6 +95,13 @@ class Library:
 
     def n_columns(self, estimator: Any) -> int | None:
         return getattr(estimator, "n_features_in_", None)
+
+    def spare_columns(self, estimator: Any) -> Collection[str]:
+        """Names of columns that X may hold, and that its predict sets aside."""
+        return ()
+
+    def require_suited(self, estimator: Any, table: Table) -> None:
+        """Raise if the estimator would misread X, in a way that only its library has."""
 
     def picks_by_name(self, estimator: Any) -> bool:
         """Whether it takes its columns in any order."""

@@ -11,21 +11,28 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dice_widget.data.tables.base import Table
+from dice_widget.data.tables.base import NO_ROWS, Ints, Table
 from dice_widget.data.tables.pandas import renumbered
 from dice_widget.models.isolation import Conditions, private_copy
 from dice_widget.models.library import is_known, library_of
 from dice_widget.models.outputs import (
     are_probabilities,
+    are_shares,
     as_matrix,
     in_light_of,
     n_rows_of,
     outputs_of,
 )
-from dice_widget.models.pipelines import last_estimator, model_name, model_scoring, unbound
-from dice_widget.models.probe import Probe
+from dice_widget.models.pipelines import (
+    last_estimator,
+    model_name,
+    model_scoring,
+    unbound,
+    wrapper_hint,
+)
+from dice_widget.models.probe import Probe, spread_out, unanswered_rows
 from dice_widget.models.schema import require_fitted, require_same_columns
-from dice_widget.models.scoring import Kind, Method, Scoring
+from dice_widget.models.scoring import Kind, LeftOut, Method, Scoring
 
 Scale = Literal["response", "link", "log"]
 
@@ -53,6 +60,8 @@ class Model:
     outputs : Outputs
     sample_predictions : ndarray of shape (rows, outputs)
         The response for a few rows from all over X.
+    skipped_rows : ndarray of int
+        The rows of X with blanks that a model such as statsmodels' neither fits nor predicts.
     epsilon : float
         The spacing of the floats that the model predicts in.
     needs_whole_table : bool
@@ -73,6 +82,7 @@ class Model:
         self.scoring = model_scoring(self.estimator)
         shared = (self.estimator, self.scoring.response) if runs_own_code else ()
         self.conditions = Conditions(*shared)
+        self.skipped_rows = self._skipped_rows(table)
         trial, predicted = self._first_trial(table, may_need_all=runs_own_code)
         self.scoring, predicted, answer = self._in_light_of(trial, predicted)
         self.outputs = outputs_of(self.scoring, predicted, answer.shape[1])
@@ -81,6 +91,8 @@ class Model:
         self.sample_predictions = self._by_output(answer, is_raw=False).astype(np.float64)
         if takes_offset:
             self._require_place_for_offset()
+            if self.scoring.left_out is not LeftOut.RANDOM_EFFECTS:
+                self.scoring = replace(self.scoring, left_out=None)
         self._probe = probe = Probe(self._response, trial, answer) if runs_own_code else None
         failed_on_few = trial.n_rows > _PROBE_ROWS
         self.needs_whole_table = failed_on_few or bool(probe and probe.needs_variety)
@@ -107,8 +119,11 @@ class Model:
 
     @property
     def has_known_link(self) -> bool:
-        """False for functions and unknown classes, which may hide a link of any kind."""
-        return is_known(last_estimator(self.estimator)) and not ismethod(self.estimator)
+        """False for functions, unknown classes and committees, which may hide any link."""
+        final = last_estimator(self.estimator)
+        if not is_known(final) or ismethod(self.estimator):
+            return False
+        return self.has_raw_score or not library_of(final).hides_link(final)
 
     @property
     def has_raw_score(self) -> bool:
@@ -124,7 +139,11 @@ class Model:
         linked = scale == "link" and self.has_link
         quantity = self.scoring.raw_quantity if linked else self.scoring.quantity
         name = self.outputs.names[output]
-        return f"{quantity} of {name}" if name else quantity
+        if name:
+            is_statistic = bool(self.scoring.output_names)
+            quantity = f"predicted {name}" if is_statistic else f"{quantity} of {name}"
+        left_out = self.scoring.left_out
+        return f"{quantity} {left_out.value}" if left_out else quantity
 
     def predict(self, X: Any, scale: Scale) -> np.ndarray:
         """(rows, outputs) for a table from `Table.build`, which the model may overwrite.
@@ -182,11 +201,18 @@ class Model:
         n_rows = n_rows_of(X)  # first, as the model may drop rows in place
         return as_matrix(self.conditions.call(method, X), n_rows)
 
+    def _skipped_rows(self, table: Table) -> Ints:
+        if not library_of(self.estimator).skips_blank_rows:
+            return NO_ROWS
+        with self._as_model_error():
+            return unanswered_rows(self._response, table)
+
     def _first_trial(self, table: Table, *, may_need_all: bool) -> tuple[Table, Any]:
         """Some rows and the model's result for them: all rows, if it raises on a few."""
-        # From all over the table, as the first rows of a sorted one are much alike.
-        rows = np.linspace(0, table.n_rows - 1, min(table.n_rows, _PROBE_ROWS)).round()
-        few = table.take(rows.astype(np.intp))
+        rows = np.delete(np.arange(table.n_rows), self.skipped_rows)
+        if not len(rows):
+            raise ModelError("The model takes no row with a blank, and every row of X has one.")
+        few = table.take(spread_out(rows, _PROBE_ROWS))
         with self._as_model_error():
             try:
                 return few, self.conditions.call(self.scoring.response, few.native())
@@ -203,8 +229,12 @@ class Model:
                 predicted = self.conditions.call(scoring.response, trial.native())
             answer = as_matrix(predicted, trial.n_rows)
         final = last_estimator(self.estimator)
+        if scoring.kind is Kind.PROBABILITY and not are_shares(answer):
+            scoring = scoring.as_no_probability()
         if are_probabilities(answer):
-            if scoring.kind is Kind.AMOUNT and not is_known(final):
+            if scoring.kind is Kind.AMOUNT and not (
+                is_known(final) and library_of(final).is_trusted
+            ):
                 scoring = replace(scoring, kind=Kind.PROBABILITY)
         elif is_known(final) and len(scoring.classes) == 1 and answer.shape[1] > 1:
             is_multi_label = scoring.is_multi_label or self._predicts_several_labels(trial)
@@ -225,7 +255,10 @@ class Model:
             yield
         except Exception as error:
             require_fitted(self.estimator, has_failed=True)
-            raise ModelError(f"The model cannot predict X: {explained(error)}") from error
+            cause = explained(error)
+            if hint := wrapper_hint(self.estimator):
+                cause = f"{cause.rstrip('.')}.{hint}"
+            raise ModelError(f"The model cannot predict X: {cause}") from error
 
     def _with_checked_link(self, trial: Table, answer: np.ndarray) -> Scoring:
         if self.scoring.raw is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
@@ -24,23 +25,40 @@ class Outputs:
         The same in words, for an axis. Empty for a model with one nameless output.
     are_classes : bool
         Whether the columns are the classes of one target.
+    aliases : tuple
+        Other labels that `target` takes, such as 0.1 for the 10% quantile.
     """
 
     labels: tuple[Any, ...]
     names: tuple[str, ...]
     are_classes: bool = False
+    aliases: tuple[Any, ...] = ()
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def are_numbered(self) -> bool:
+        """Whether the labels are just 0, 1 and so on."""
+        return self.labels == tuple(range(len(self)))
+
+    def named(self, classes: Sequence[Any]) -> Outputs:
+        """Numbered classes that also go by these labels."""
+        return replace(self, names=tuple(map(_class_name, classes)), aliases=tuple(classes))
+
+    def shared_label(self, index: int) -> Any:
+        """The label by which other models of the same target know a column."""
+        return (self.aliases or self.labels)[index]
 
     def index(self, target: Any) -> int:
         """The column for `target`. By default the second of two classes, else the first column."""
         if target is None:
             return int(self.are_classes and len(self) == 2)
-        if (index := Lookup(self.labels).get(target)) is not None:
-            return index
+        for labels in (self.aliases, self.labels):
+            if (index := Lookup(labels).get(target)) is not None:
+                return index
         noun = "classes" if self.are_classes else "outputs"
-        listed = ", ".join(map(repr, self.labels))
+        listed = ", ".join(map(repr, self.aliases or self.labels))
         raise ValueError(f"Unknown target {target!r}. The model's {noun} are {listed}.")
 
 
@@ -105,6 +123,11 @@ def n_rows_of(X: Any) -> int:
     return len(X) if isinstance(X, list) else int(X.shape[0])
 
 
+def are_shares(matrix: np.ndarray) -> bool:
+    """Whether no value lies beyond 0 and 1, by more than rounding."""
+    return not (np.abs(matrix - 0.5) > 0.501).any()
+
+
 def are_probabilities(matrix: np.ndarray) -> bool:
     """Whether each row shares out 1 among several columns."""
     return matrix.shape[1] > 1 and matrix.min() >= 0 and np.allclose(matrix.sum(axis=1), 1)
@@ -123,6 +146,8 @@ def outputs_of(scoring: Scoring, predicted: Any, width: int) -> Outputs:
         return Outputs(classes, tuple(map(_class_name, classes)), are_classes=True)
     if width == 1:
         return Outputs((0,), ("",))
+    if len(named := scoring.output_names) == width:
+        return Outputs(tuple(range(width)), tuple(named.values()), aliases=tuple(named))
     are_classes = scoring.kind is Kind.PROBABILITY and not scoring.is_multi_label
     if hasattr(predicted, "columns"):
         labels = tuple(getattr(predicted, "column_names", predicted.columns))

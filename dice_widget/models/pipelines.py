@@ -9,7 +9,7 @@ from inspect import ismethod
 from typing import Any
 
 from dice_widget.models.library import is_known, library_of
-from dice_widget.models.scoring import Scoring, chained, method_scoring
+from dice_widget.models.scoring import NoPredictions, Scoring, chained, method_scoring
 
 
 def owner_of(model: Any) -> Any:
@@ -43,10 +43,9 @@ def last_estimator(model: Any) -> Any:
 def unbound(model: Any) -> Any:
     """The estimator in place of its bound method, if that is the one that we would call."""
     final = last_estimator(model)
-    if ismethod(model) and is_known(model.__self__) and is_known(final):
-        method = getattr(final, model.__name__, None)
-        if library_of(final).scoring(final).response == method:
-            return model.__self__
+    is_known_method = ismethod(model) and is_known(model.__self__) and is_known(final)
+    if is_known_method and library_of(final).stands_for(final, model.__name__):
+        return model.__self__
     return model
 
 
@@ -55,7 +54,10 @@ def model_scoring(model: Any) -> Scoring:
         final = last_estimator(model)
         return library_of(final).with_classes(final, method_scoring(model))
     *steps, final = pipeline_steps(model)
-    scoring = library_of(final).scoring(final)
+    try:
+        scoring = library_of(final).scoring(final)
+    except NoPredictions as error:
+        raise TypeError(f"{error}{wrapper_hint(final)}") from None
     if not steps:
         return scoring
     # Pipeline's own methods do the same, but cannot reach a booster's raw scores.
@@ -67,7 +69,10 @@ def model_scoring(model: Any) -> Scoring:
 def model_name(model: Any) -> str:
     """The final estimator's class, or a function's own name."""
     final = last_estimator(model)
-    if isinstance(final, partial):
-        return model_name(final.func)
-    name = getattr(final, "__name__", type(final).__name__)
-    return name if isinstance(name, str) and name.isidentifier() else "function"
+    return model_name(final.func) if isinstance(final, partial) else library_of(final).name(final)
+
+
+def wrapper_hint(model: Any) -> str:
+    """A sentence to end an error with, if there is a known way to get numbers from the model."""
+    line = library_of(model).wrapper(model)
+    return f" Pass this instead: {line}" if line else ""

@@ -18,6 +18,7 @@ _BATCH_ROUNDING = 1e-4
 _HARMLESS_SHARE = 0.01
 #: Calls that must agree before a model is accused: drawn labels often repeat by chance.
 _REPEATS = 8
+_BATCH_ROWS = 50_000
 
 
 class Probe:
@@ -96,15 +97,31 @@ class Probe:
     def _ask(self, rows: Ints, *, with_labels: bool = True) -> np.ndarray | None:
         """The model's answer for these rows. None if it raises or gives another shape."""
         X = self._table.build(rows)
-        is_odd = (
-            rows is not self._every_row
-        )  # what our own trials provoke is not the user's concern
+        is_odd = rows is not self._every_row  # what our own trials provoke is no news
         try:
             with hidden_warnings() if is_odd else nullcontext():
                 answer = self._predict(X if with_labels else renumbered(X))
         except Exception:
             return None
         return answer if answer.shape[1] == self._answer.shape[1] else None
+
+
+def spread_out(rows: Ints, count: int) -> Ints:
+    """At most `count` from all over, as the first rows of a sorted table are much alike."""
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), count)).round().astype(np.intp)]
+
+
+def unanswered_rows(predict: Callable[[Any], np.ndarray], table: Table) -> Ints:
+    """The rows with a blank for which the model gives NaN."""
+    has_blank = np.zeros(table.n_rows, dtype=bool)
+    for position in range(len(table.labels)):
+        has_blank |= table.column(position).isna().to_numpy()
+    rows = np.flatnonzero(has_blank)
+    if not len(rows):
+        return rows
+    batches = np.array_split(rows, 1 + len(rows) // _BATCH_ROWS)
+    answers = np.vstack([predict(renumbered(table.build(batch))) for batch in batches])
+    return rows[np.isnan(answers).any(axis=1)]
 
 
 def _gap(first: np.ndarray | None, second: np.ndarray | None) -> float:

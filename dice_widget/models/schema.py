@@ -37,20 +37,28 @@ def input_positions(first: Any, table: Table) -> list[int]:
     if table.named and library_of(first).picks_by_name(first) and (names := _stored_names(first)):
         position = {label: at for at, label in enumerate(table.labels)}
         return [position.get(name, -1) for name in names]
-    return list(range(len(table.labels)))
+    return _used_positions(first, table)
+
+
+def _used_positions(first: Any, table: Table) -> list[int]:
+    spare = library_of(first).spare_columns(first)
+    return [at for at, label in enumerate(table.labels) if label not in spare]
 
 
 def require_same_columns(model: Any, table: Table) -> None:
     """LightGBM, for one, reads columns by position and would answer a reordered X wrongly."""
     first = first_estimator(model)
-    stored, given = _stored_names(first), [str(label) for label in table.labels]
-    is_numbered = table.labels == tuple(range(len(given)))
+    library = library_of(first)
+    library.require_suited(first, table)
+    labels = tuple(table.labels[at] for at in _used_positions(first, table))
+    stored, given = _stored_names(first), [str(label) for label in labels]
+    is_numbered = labels == tuple(range(len(given)))
     # Each library joins the parts of a MultiIndex label in its own way.
     has_names = table.named and not any(isinstance(label, tuple) for label in table.labels)
     if has_names and (sorted(stored) == sorted(given) or (fitted_names(model) and not is_numbered)):
-        _require_same_names(stored, table, by_name=library_of(first).picks_by_name(first))
+        _require_same_names(stored, labels, by_name=library.picks_by_name(first))
         return
-    width = len(stored) or library_of(first).n_columns(first)
+    width = len(stored) or library.n_columns(first)
     if width and width != len(given):
         message = f"X has {len(given)} columns, but the model was fitted on {width}."
         if len(given) > width:
@@ -58,10 +66,10 @@ def require_same_columns(model: Any, table: Table) -> None:
         raise ValueError(message)
 
 
-def _require_same_names(expected: list[str], table: Table, *, by_name: bool) -> None:
+def _require_same_names(expected: list[str], labels: tuple[Any, ...], *, by_name: bool) -> None:
     """A ColumnTransformer picks `by_name`: in any order, and it needs none that it drops."""
-    wanted, given = list(map(_spelling, expected)), list(map(_spelling, table.labels))
-    if extra := _lacking(table.labels, set(wanted)):
+    wanted, given = list(map(_spelling, expected)), list(map(_spelling, labels))
+    if extra := _lacking(labels, set(wanted)):
         raise ValueError(
             f"X has columns that the model was not fitted on: {extra[:10]}. "
             "Drop them; the target column is a common one."

@@ -119,13 +119,18 @@ class Traits(HasTraits):
         if chooser := self.chooser():
             # Every model that has a choice explains the same class, wherever it lists it.
             outputs = chooser.subject.model.outputs
-            label = outputs.labels[outputs.index(options["target"])]
+            label = outputs.shared_label(outputs.index(options["target"]))
             options["target"] = label if len(subject.model.outputs) > 1 else None
+            try:
+                subject.model.outputs.index(options["target"])
+            except ValueError as error:
+                raise ValueError(f"The model {model!r} cannot be compared. {error}") from None
         return Request.checked(subject, **options)
 
     def chooser(self) -> DiceExplainer | None:
-        """The first model that has a choice of class or output."""
-        return next((e for e in self.explainers.values() if len(e.subject.model.outputs) > 1), None)
+        """The first model that has a choice of class or output, with names if any has."""
+        choosers = [e for e in self.explainers.values() if len(e.subject.model.outputs) > 1]
+        return min(choosers, key=lambda e: e.subject.model.outputs.are_numbered, default=None)
 
     def _outdated(self, changed: str) -> dict[str, Any]:
         """New values for the traits that the latest change has left without meaning."""

@@ -19,6 +19,7 @@ from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW, Window
 from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
 from dice_widget.explainer import DiceExplainer
 from dice_widget.kernels.progress import Cancelled
+from dice_widget.models.matching import share_class_names
 from dice_widget.models.model import Scale
 from dice_widget.scene.html import NO_MATH
 from dice_widget.ui.notebook.cells import watch_cells
@@ -238,6 +239,7 @@ class DiceWidget(Traits, ipywidgets.VBox):
             try:
                 for explainer in before:
                     explainer.refresh()
+                _match_classes(self.explainers)
                 fitting = self._misfits(next(iter(before.values())).dataset)
             except Exception:
                 for explainer, subject in before.items():
@@ -341,4 +343,11 @@ def _explainers(model: Any, X: Any, options: dict[str, Any]) -> dict[Hashable, D
             if name is not None:
                 error.add_note(f"This concerns the model {name!r}.")
             raise
+    _match_classes(explainers)
     return explainers
+
+
+def _match_classes(explainers: dict[Hashable, DiceExplainer]) -> None:
+    subjects = {name: explainer.subject for name, explainer in explainers.items()}
+    table = next(iter(subjects.values())).dataset.table
+    share_class_names({name: subject.model for name, subject in subjects.items()}, table)

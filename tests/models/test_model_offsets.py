@@ -1,16 +1,21 @@
 """With `takes_offset`, the raw score plus a row's offset gives the library's own answer."""
 
+from functools import partial
+
 import numpy as np
+import pandas as pd
 import pytest
 from catboost import CatBoostRegressor
 from lightgbm import LGBMRegressor
 from sklearn.linear_model import LogisticRegression
 from xgboost import XGBClassifier, XGBRegressor
 
+from dice_widget import DiceExplainer
 from dice_widget.data.tables.base import Sweep
 from dice_widget.data.tables.convert import copy_table
 from dice_widget.kernels.engine import Engine
 from dice_widget.models.model import Model
+from tests.data.loop import assert_matches_loop
 from tests.models.cases import AMOUNT, FLAG, GRADE, NUMBERS, forest
 
 TABLE = copy_table(NUMBERS)
@@ -60,3 +65,27 @@ def test_an_initial_score_and_a_baseline():
 def test_no_place_for_an_offset(build, message):
     with pytest.raises(ValueError, match=message):
         Model(build(), TABLE, takes_offset=True)
+
+
+def test_the_curves_of_a_rate_model_are_those_of_predict_with_its_margin():
+    booster = XGBRegressor(n_estimators=4, objective="count:poisson")
+    booster.fit(NUMBERS, AMOUNT, base_margin=OFFSET)
+    for given in (OFFSET, 0):
+        effect = DiceExplainer(booster, NUMBERS, offset=given).effect("a")
+        predict = partial(booster.predict, base_margin=np.broadcast_to(given, len(NUMBERS)) * 1.0)
+        assert effect.kernel == "trees"
+        assert_matches_loop(effect, predict, NUMBERS, "a", tolerance=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("offset", "message"),
+    [
+        (OFFSET[1:], "wrong length"),
+        (np.append(OFFSET[1:], -np.inf), "infinite"),
+        ("exposure", "must be a number"),
+        (pd.Series(OFFSET, NUMBERS.index), "another order"),
+    ],
+)
+def test_an_offset_that_does_not_fit_the_rows(offset, message):
+    with pytest.raises(ValueError, match=message):
+        DiceExplainer(LogisticRegression().fit(NUMBERS, FLAG), NUMBERS[::-1], offset=offset)

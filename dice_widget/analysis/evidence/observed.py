@@ -83,7 +83,7 @@ def observed_of(subject: Subject, curves: Curves) -> Observed | None:
 def predicted_rows(subject: Subject, output: int) -> tuple[Ints, Floats]:
     """The rows of X that have an outcome, or a sample if they are many, and their predictions."""
     dataset, rows = subject.dataset, subject.outcome.rows
-    if not dataset.is_sampled:
+    if dataset.table is dataset.full:
         predictions = subject.own_predictions(output, "response")[rows]
     else:
         if len(rows) > (most := _ROWS_PER_CURVE * len(dataset.rows)):

@@ -278,12 +278,18 @@ def checked_percentiles(percentiles: Any) -> Percentiles | None:
 
 
 def _commonest_levels(feature: Feature) -> tuple[Floats, str]:
-    if len(feature.levels) <= _LEVELS_LEGIBLE:
-        return np.arange(len(feature.levels), dtype=np.float64), ""
-    codes, totals = feature.totals
+    has_missing = feature.levels[-1] is None
+    count = (
+        len(feature.levels) - 1
+        if has_missing and not feature.takes_missing
+        else len(feature.levels)
+    )
+    if count <= _LEVELS_LEGIBLE:
+        return np.arange(count, dtype=np.float64), ""
+    codes, totals = (each[:count] for each in feature.totals)
     # Ties, as among identifiers, are drawn from all over and not from the start of the alphabet.
     lots = np.random.default_rng(0).random(len(codes))
     kept = np.sort(np.lexsort((lots, totals))[-_LEVELS_KEPT:])
-    if feature.levels[-1] is None:
+    if has_missing and feature.takes_missing:
         kept = np.union1d(kept, [len(codes) - 1])  # "missing" is shown however rare it is
     return codes[kept], f"the {_LEVELS_KEPT} most frequent of {len(codes):,} levels"

@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from dice_widget.models.forms.reading import Unreadable
+import numpy as np
+from scipy import sparse
+
+from dice_widget.models.forms.reading import Unreadable, as_floats
 from dice_widget.models.library import library_named, package_of
 
 
@@ -20,3 +23,9 @@ def require_known(fields: Iterable[str], known: str) -> None:
     """A field that a later release adds to its models may change what the others mean."""
     if unknown := set(fields).difference(known.split()):
         raise Unreadable(f"the model has fields that the reader does not know: {sorted(unknown)}")
+
+
+def as_dense(X: Any) -> np.ndarray:
+    """Any table of numbers as the plain array that a neural network takes."""
+    matrix = as_floats(X)
+    return matrix.toarray() if sparse.issparse(matrix) else np.ascontiguousarray(matrix)

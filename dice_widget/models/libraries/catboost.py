@@ -4,6 +4,7 @@ Every node of a level has the same split, and a float32 value above its border g
 """
 
 import json
+import re
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
@@ -18,13 +19,19 @@ from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_trees
 from dice_widget.models.forms.reading import TreeReading, Unreadable, as_float32
 from dice_widget.models.libraries import require_known
 from dice_widget.models.library import BoosterLibrary
-from dice_widget.models.scoring import Kind, Scoring, classes_by_target
+from dice_widget.models.scoring import Kind, Scoring, classes_by_target, level_names
 
 _TYPES = frozenset({"CatBoost", "CatBoostClassifier", "CatBoostRanker", "CatBoostRegressor"})
 _FIELDS = """
     features_info model_info oblivious_trees scale_and_bias leaf_values leaf_weights splits
     border float_feature_index split_index split_type
 """
+_SCORE_NAMES = {
+    "Poisson": "log mean",
+    "Tweedie": "log mean",
+    "SurvivalAft": "log survival time",
+    "Cox": "log hazard ratio",
+}
 
 Json = dict[str, Any]
 
@@ -102,7 +109,7 @@ class CatBoost(BoosterLibrary):
     offset_keyword = "baseline"
 
     def scoring(self, estimator: Any) -> Scoring:
-        loss, _ = _loss(estimator)
+        loss, options = _loss(estimator)
         raw = partial(estimator.predict, prediction_type="RawFormulaVal")
         classes = classes_by_target(estimator.classes_)
         if classes or loss.endswith(("Logloss", "CrossEntropy")):
@@ -115,11 +122,18 @@ class CatBoost(BoosterLibrary):
                 classes=classes or ((0, 1),),
                 is_multi_label=loss in ("MultiLogloss", "MultiCrossEntropy"),
             )
-        if loss not in ("Poisson", "Tweedie"):
-            return Scoring(estimator.predict)
-        if type(estimator).__name__ == "CatBoost":  # only CatBoostRegressor undoes the log
-            return Scoring(estimator.predict, Kind.SCORE, label="log mean")
-        return Scoring(estimator.predict, Kind.AMOUNT, raw, "log mean", np.exp)
+        is_regressor = hasattr(estimator, "score")  # the base class's predict undoes no link
+        if loss in ("Poisson", "Tweedie") and is_regressor:
+            return Scoring(estimator.predict, Kind.AMOUNT, raw, "log mean", np.exp)
+        if loss in _SCORE_NAMES:
+            return Scoring(estimator.predict, Kind.SCORE, label=_SCORE_NAMES[loss])
+        names: dict[Any, str] = {}
+        if loss == "MultiQuantile" and (levels := re.search(r"alpha=([^;]*)", options)):
+            names = level_names(levels[1].split(","))
+        if loss == "RMSEWithUncertainty":
+            spread = "variance" if is_regressor else "log standard deviation"
+            names = {"mean": "mean", spread: spread}
+        return Scoring(estimator.predict, output_names=names)
 
     def is_fitted(self, estimator: Any) -> bool:
         return bool(estimator.is_fitted())

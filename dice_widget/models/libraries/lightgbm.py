@@ -23,7 +23,7 @@ from dice_widget.models.forms.reading import (
 )
 from dice_widget.models.libraries import require_known
 from dice_widget.models.library import BoosterLibrary
-from dice_widget.models.scoring import Kind, Scoring, classes_by_target
+from dice_widget.models.scoring import Kind, LeftOut, Scoring, classes_by_target
 
 _TYPES = frozenset({"Booster", "LGBMClassifier", "LGBMRanker", "LGBMRegressor"})
 _ROUNDS = {
@@ -191,12 +191,23 @@ def _header(estimator: Any) -> Fields:
     return _fields(_booster(estimator).model_to_string(num_iteration=1).partition("\n\n")[0])
 
 
+def _had_initial_score(estimator: Any) -> bool:
+    """Only then does the first tree go without the mean, which would set its shrinkage to 1."""
+    text = _booster(estimator).model_to_string(num_iteration=1)
+    adds_mean = "[boost_from_average: 1]" in text and "[boosting: gbdt]" in text
+    return adds_mean and "\nshrinkage=1\n" not in text
+
+
+def _signed_square(raw: np.ndarray) -> np.ndarray:
+    return raw * np.abs(raw)
+
+
 class LightGBM(BoosterLibrary):
     readers = dict.fromkeys(_TYPES, read)
     offset_keyword = "init_score"
 
     def scoring(self, estimator: Any) -> Scoring:
-        objective, *_ = _header(estimator).get("objective", "custom").split()
+        objective, *options = _header(estimator).get("objective", "custom").split()
         raw = partial(estimator.predict, raw_score=True)
         response = getattr(estimator, "predict_proba", estimator.predict)
         classes = classes_by_target(getattr(estimator, "classes_", None))
@@ -207,7 +218,13 @@ class LightGBM(BoosterLibrary):
         if classes or _LINKS.get(objective) in (links.logistic, links.softmax):
             return Scoring(response, Kind.PROBABILITY, raw, "raw score", classes=classes)
         if _LINKS.get(objective) is links.exponential:
-            return Scoring(response, Kind.AMOUNT, raw, "log mean", np.exp)
+            left_out = LeftOut.OFFSET if _had_initial_score(estimator) else None
+            return Scoring(response, Kind.AMOUNT, raw, "log mean", np.exp, left_out=left_out)
+        if objective == "cross_entropy_lambda":  # it predicts an intensity, which may exceed 1
+            return Scoring(response, Kind.AMOUNT, raw, "raw score", partial(np.logaddexp, 0))
+        if "sqrt" in options:
+            name = "square root of the prediction"
+            return Scoring(response, Kind.AMOUNT, raw, name, _signed_square)
         return Scoring(response)
 
     def is_fitted(self, estimator: Any) -> bool:

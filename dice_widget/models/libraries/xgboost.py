@@ -5,7 +5,8 @@ is below the threshold, or is not among the listed categories.
 """
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import chain, compress, pairwise
 from typing import Any
@@ -15,6 +16,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import logit, softmax
 
+from dice_widget.data.tables.base import Table
 from dice_widget.models import links
 from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_ensemble
 from dice_widget.models.forms.reading import (
@@ -27,7 +29,8 @@ from dice_widget.models.forms.reading import (
 )
 from dice_widget.models.libraries import require_known
 from dice_widget.models.library import BoosterLibrary
-from dice_widget.models.scoring import Kind, Scoring, chained, classes_by_target
+from dice_widget.models.probe import spread_out
+from dice_widget.models.scoring import Kind, Scoring, chained, classes_by_target, level_names
 
 _TYPES = frozenset(
     {"Booster", "XGBClassifier", "XGBRanker", "XGBRegressor", "XGBRFClassifier", "XGBRFRegressor"}
@@ -52,6 +55,8 @@ _FIELDS = """
     left_children loss_changes parents right_children split_conditions split_indices split_type
     sum_hessian tree_param
 """
+_MISSING_CODES = (-999, -9_999, -99_999, -999_999)
+_ROWS_SEARCHED = 2_000
 
 Json = dict[str, Any]
 
@@ -85,7 +90,12 @@ def read(estimator: Any) -> TreeReading:
     return TreeReading(
         ensembles=ensembles,
         link=links.ascending if is_sorted else _LINKS[objective],
-        encode=partial(_encode, model.get("cats", {}).get("enc", []), np.float32(missing)),
+        encode=partial(
+            _encode,
+            booster.num_features(),
+            model.get("cats", {}).get("enc", []),
+            np.float32(missing),
+        ),
         recode=partial(_recode, categorical),
         absent=np.nan,
         tolerance=FLOAT32_TOLERANCE,
@@ -141,7 +151,9 @@ def _ensemble(trees: Sequence[Json], weights: np.ndarray, offset: float) -> Ense
     return build_ensemble(nodes, conditions * np.repeat(weights, sizes), offset)
 
 
-def _encode(fitted_levels: list[Json], missing: np.float32, X: Any) -> Any:
+def _encode(n_columns: int, fitted_levels: list[Json], missing: np.float32, X: Any) -> Any:
+    if hasattr(X, "columns") and X.shape[1] != n_columns:
+        raise Unreadable("a ranker sets aside the column of its queries")
     if isinstance(X, pd.DataFrame):
         codes = {
             at: _codes(X.iloc[:, at].array, fitted_levels[at] if fitted_levels else None, missing)
@@ -193,10 +205,35 @@ def _booster(estimator: Any) -> Any:
     return estimator.get_booster() if hasattr(estimator, "get_booster") else estimator
 
 
-def _predict_native(booster: Any, X: Any, output_margin: bool = False) -> Any:
+def _matrix(X: Any) -> Any:
     from xgboost import DMatrix
 
-    matrix = DMatrix(np.array(X) if isinstance(X, list) else X, enable_categorical=True)
+    return DMatrix(np.array(X) if isinstance(X, list) else X, enable_categorical=True)
+
+
+def _code_for_missing(booster: Any, table: Table) -> int | None:
+    """A usual code for "missing", in a column that has no blanks now and had some in training."""
+    rows = spread_out(np.arange(table.n_rows), _ROWS_SEARCHED)
+    try:
+        present = _matrix(table.build(rows)).get_data()
+    except Exception:  # predict will say what is wrong with X
+        return None
+    is_full = np.bincount(present.indices, minlength=present.shape[1]) == len(rows)
+    suspects = np.isin(present.data, _MISSING_CODES) & is_full[present.indices]
+    if not suspects.any():
+        return None
+    # Without blanks to learn from, all the splits on a column send them the same way.
+    dump = " ".join(booster.get_dump())
+    names = booster.feature_names or [f"f{at}" for at in range(present.shape[1])]
+    for column, code in set(zip(present.indices[suspects], present.data[suspects], strict=True)):
+        split = rf"\[{re.escape(names[column])}<[^\]]*\] yes=(\d+),no=\d+,missing=(\d+)"
+        if len({left == default for left, default in re.findall(split, dump)}) > 1:
+            return int(code)
+    return None
+
+
+def _predict_native(booster: Any, X: Any, output_margin: bool = False) -> Any:
+    matrix = _matrix(X)
     # An array has no names to check against the booster's.
     checked = matrix.feature_names is not None
     return booster.predict(matrix, output_margin=output_margin, validate_features=checked)
@@ -204,6 +241,7 @@ def _predict_native(booster: Any, X: Any, output_margin: bool = False) -> Any:
 
 class XGBoost(BoosterLibrary):
     readers = dict.fromkeys(_TYPES, read)
+    numbers_its_classes = True
     offset_keyword = "base_margin"
 
     def scoring(self, estimator: Any) -> Scoring:
@@ -227,8 +265,12 @@ class XGBoost(BoosterLibrary):
             return scored(response, Kind.PROBABILITY, raw, "raw score")
         if _LINKS.get(objective) is links.exponential:
             name = "log prediction" if objective.startswith("survival:") else "log mean"
-            return scored(response, Kind.AMOUNT, raw, name, np.exp)
-        return scored(response)
+            return Scoring(response, Kind.AMOUNT, raw, name, np.exp)
+        for noun in ("quantile", "expectile"):
+            if settings := learner["objective"].get(f"{noun}_loss_param"):
+                levels = re.findall(r"[\d.E+-]+", settings[f"{noun}_alpha"])
+                return Scoring(response, output_names=level_names(levels, noun))
+        return Scoring(response)
 
     def zero_offset(self, estimator: Any) -> None:
         """A `base_margin` takes the place of the base score, which predict uses without one."""
@@ -250,6 +292,19 @@ class XGBoost(BoosterLibrary):
 
     def n_columns(self, estimator: Any) -> int:
         return int(_booster(estimator).num_features())
+
+    def spare_columns(self, estimator: Any) -> Collection[str]:
+        is_ranker = any(base.__name__ == "XGBRanker" for base in type(estimator).__mro__)
+        return ("qid",) if is_ranker and "qid" not in (self.column_names(estimator) or ()) else ()
+
+    def require_suited(self, estimator: Any, table: Table) -> None:
+        is_native = _booster(estimator) is estimator
+        if is_native and (code := _code_for_missing(estimator, table)) is not None:
+            raise ValueError(
+                f"X holds {code} where the Booster met missing values, and a Booster does not "
+                "store its missing=. Pass this instead, with the value that it was trained with: "
+                f"lambda X: model.predict(xgboost.DMatrix(X, missing={code}))"
+            )
 
     def coded_columns(self, estimator: Any, columns: Sequence[int]) -> set[int]:
         kinds = _booster(estimator).feature_types or ()

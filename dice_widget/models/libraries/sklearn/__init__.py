@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -16,6 +17,12 @@ from dice_widget.models.scoring import Kind, Scoring, chained, classes_by_target
 
 _ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder", "CategoricalNB")
 _THRESHOLD_WRAPPERS = ("FixedThresholdClassifier", "TunedThresholdClassifierCV")
+_TARGET_NAMES = (
+    (np.log, "log prediction"),
+    (np.log10, "log10 prediction"),
+    (np.log1p, "log(1 + prediction)"),
+    (np.sqrt, "square root of the prediction"),
+)
 
 
 class ScikitLearn(Library):
@@ -40,11 +47,19 @@ class ScikitLearn(Library):
 
     def scoring(self, estimator: Any) -> Scoring:
         scoring = method_scoring(estimator)
+        if self.knows(estimator) and hasattr(estimator, "regressor_"):
+            return _with_target_transform(estimator, scoring)
         loss = getattr(estimator, "_base_loss", None) or getattr(estimator, "_loss", None)
-        if type(getattr(loss, "link", None)).__name__ == "LogLink":
+        is_log = type(getattr(loss, "link", None)).__name__ == "LogLink"
+        if is_log or getattr(estimator, "out_activation_", "") == "exp":
             log_mean = chained(scoring.response, np.log)
             scoring = replace(scoring, raw=log_mean, raw_quantity="log mean", inverse_link=np.exp)
         return self.with_classes(estimator, scoring)
+
+    def hides_link(self, estimator: Any) -> bool:
+        """A committee of Poisson boosters, for one, has a link that only its members know."""
+        members = ("estimator", "estimators", "regressor")
+        return any(estimator.get_params(deep=False).get(name) is not None for name in members)
 
     def with_classes(self, estimator: Any, scoring: Scoring) -> Scoring:
         classes = classes_by_target(_labels(estimator))
@@ -94,6 +109,21 @@ class ScikitLearn(Library):
             return set(columns)
         mask = getattr(estimator, "is_categorical_", None)
         return set() if mask is None else set(compress(columns, mask))
+
+
+def _with_target_transform(regressor: Any, scoring: Scoring) -> Scoring:
+    """A TransformedTargetRegressor's link is its transformer."""
+    transformer = regressor.transformer_
+    function = getattr(transformer, "func", None)
+    name = next((words for known, words in _TARGET_NAMES if function is known), "raw score")
+    is_single = getattr(transformer, "n_features_in_", None) == 1
+    inverse = partial(_inverse_target, transformer) if is_single else None
+    raw = regressor.regressor_.predict
+    return replace(scoring, raw=raw, raw_quantity=name, inverse_link=inverse)
+
+
+def _inverse_target(transformer: Any, raw: np.ndarray) -> np.ndarray:
+    return np.asarray(transformer.inverse_transform(raw.reshape(-1, 1))).reshape(raw.shape)
 
 
 def _may_mix_rows(parameter: Any) -> bool:
