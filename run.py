@@ -3,24 +3,33 @@
     python run.py demo [options]    open the first notebook in JupyterLab
     python run.py test [args]       run the tests; args go to pytest
     python run.py lowest [args]     the same, on the oldest dependencies allowed
+    python run.py newest [args]     the model and kernel tests, on the newest Python and libraries
     python run.py lint              check style, types and the direction of imports
     python run.py bench [name]      run benchmarks/<name>.py, by default "kernels"
     python run.py notebooks [files] run notebooks, by default the course, and store their pictures
 
-Packages go into .venv, or .venv-lowest, beside this file.
+Packages go into .venv, .venv-lowest or .venv-newest, beside this file.
 """
 
 import hashlib
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PROJECT = ROOT / "pyproject.toml"
+# Older ones get older releases of scikit-learn and XGBoost.
+PYTHON_FOR_NEWEST = (3, 12)
+REPORT_VERSIONS = """
+import importlib.metadata as m, platform
+names = "scikit-learn", "xgboost", "xgboost-cpu", "lightgbm", "catboost", "statsmodels"
+found = (f"{d.name} {d.version}" for name in names for d in m.distributions(name=name))
+print("Python", platform.python_version(), "with", ", ".join(found), flush=True)
+"""
 
 
 def demo(*options):
@@ -36,6 +45,12 @@ def lowest(*args):
     if sys.version_info >= (3, 13):
         sys.exit("The oldest dependencies have no wheels for this Python. Use 3.11 or 3.12.")
     run_tests(prepared("test", ".venv-lowest", lowest_pins()), args)
+
+
+def newest(*args):
+    run = prepared("models", ".venv-newest", python=newest_python())
+    run("python", "-c", REPORT_VERSIONS)
+    run_tests(run, ("-o", "testpaths=tests/models tests/kernels", *args))
 
 
 def lint():
@@ -72,7 +87,34 @@ def lowest_pins():
     return pins
 
 
-def prepared(extra, folder=".venv", pins=()):
+def newest_python():
+    """The newest on PATH or in pyenv. If that is too old, one from conda-forge."""
+    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
+    fetched = ROOT / ".venv-python"
+    folders = [*map(Path, os.get_exec_path()), *pyenv.glob("versions/*/bin"), fetched / "bin"]
+    named = (path for folder in folders for path in folder.glob("python3.*"))
+    programs = {str(path) for path in named if re.fullmatch(r"python3\.\d\d", path.name)}
+    version, program = max((version_of(each), each) for each in {sys.executable, *programs})
+    if version >= PYTHON_FOR_NEWEST:
+        return program
+    options = ["create", "--yes", "--quiet", "-p", fetched, "-c", "conda-forge", "python=3.13"]
+    if shutil.which("micromamba") and subprocess.call(["micromamba", *options]) == 0:
+        return str(fetched / "bin" / "python")
+    wanted = ".".join(map(str, PYTHON_FOR_NEWEST))
+    sys.exit(f"The newest libraries need Python {wanted} or later, or micromamba to fetch one.")
+
+
+def version_of(python):
+    """Empty for a pre-release, which has no wheels, and for a Python that makes no environment."""
+    script = "import ensurepip, platform; print(platform.python_version())"
+    try:
+        text = subprocess.run([python, "-c", script], capture_output=True, text=True).stdout
+        return tuple(map(int, text.split(".")))
+    except (OSError, ValueError):
+        return ()
+
+
+def prepared(extra, folder=".venv", pins=(), python=sys.executable):
     """Install the package with one extra, and return a function that runs its programs."""
     home = ROOT / folder
     programs = home / ("Scripts" if os.name == "nt" else "bin")
@@ -97,9 +139,11 @@ def prepared(extra, folder=".venv", pins=()):
 
     print(f"Installing into {folder}. The first time takes a minute or two.", flush=True)
     if not usable:
-        create(home, busy)
+        create(home, busy, python)
     busy.touch()  # outlives an interrupted install, whose packages may be half written
-    status = call("python", "-m", "pip", "install", "--quiet", "-e", f".[{extra}]", *pins)
+    # Compiling every module would take as long as the rest, and few of them are ever imported.
+    install = ("-m", "pip", "install", "--quiet", "--no-compile")
+    status = call("python", *install, "-e", f".[{extra}]", *pins)
     if status in (0, 1):  # pip finished, or gave up in good order
         busy.unlink()
     if status:
@@ -115,21 +159,20 @@ def starts(program):
         return False
 
 
-def create(home, busy):
+def create(home, busy, python):
     if home.exists():
         if not any(home.glob("install*")):
             sys.exit(f"{home} has no working pip, and this script did not make it. Move it away.")
         shutil.rmtree(home)
     home.mkdir()
     busy.touch()
-    try:
-        venv.create(home, with_pip=True, symlinks=os.name != "nt")
-    except subprocess.CalledProcessError:
+    if subprocess.call([python, "-m", "venv", home]):
         sys.exit("This Python cannot make an environment. On Debian or Ubuntu, add python3-venv.")
 
 
 if __name__ == "__main__":
-    commands = {each.__name__: each for each in (demo, test, lowest, lint, bench, notebooks)}
+    offered = demo, test, lowest, newest, lint, bench, notebooks
+    commands = {each.__name__: each for each in offered}
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Python 3.11 or newer is needed.")
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
