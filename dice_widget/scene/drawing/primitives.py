@@ -137,6 +137,8 @@ class Pane:
     marks: Sequence[Mark]
     picture: Picture | None = None
     read: Callable[[Point], Reading | None] | None = None
+    #: Of the plot alone, in pixels.
+    height: int = 400
 
     @property
     def paths(self) -> dict[str, Path]:

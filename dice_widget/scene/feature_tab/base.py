@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from dice_widget.analysis.text import counted
 from dice_widget.data.tables.base import Floats
 from dice_widget.scene.drawing.palette import VERMILION, Ink
 from dice_widget.scene.drawing.primitives import (
@@ -33,12 +34,14 @@ class FeaturePane(ABC):
     """One pane, declared once for the widget and the figure. List a new one in `PANE_KINDS`."""
 
     name: ClassVar[str]
-    #: In pixels, when all panes are shown.
-    height: ClassVar[int]
 
     def __init__(self, scene: Scene) -> None:
         self.scene, self.effect, self.look = scene, scene.effect, scene.look
-        self.x_axis = scene.x_axis
+        self.x_axis, self.overlays = scene.x_axis, scene.overlays
+
+    @abstractmethod
+    def height(self) -> int:
+        """In pixels, when all panes are shown."""
 
     @abstractmethod
     def title(self) -> str: ...
@@ -62,15 +65,24 @@ class FeaturePane(ABC):
     def picture(self, y: Axis) -> Picture | None:
         return None
 
-    def pane(self, x: Axis, limits: Limits) -> Pane:
+    def pane(self, x: Axis, limits: Limits, height: int) -> Pane:
         y = self.y_axis(limits)
-        return Pane(self.title(), x, y, self.marks(y), self.picture(y), partial(self.read, y))
+        read = partial(self.read, y)
+        return Pane(self.title(), x, y, self.marks(y), self.picture(y), read, height)
 
     def read(self, y: Axis, at: Point) -> Reading:
         grid, point = self.x_axis.grid, self.x_axis.point_at(at.x)
         value = grid.text(point) if point < len(grid) else "missing"
         title = f"{shortened(grid.feature.title, 30)} = {shortened(value, 60)}"
         return Reading(title, self.entries(point, y), x=float(self.x_axis.places[point]))
+
+    @property
+    def selection_label(self) -> str:
+        """With the rule that chose the rows, in the topmost pane."""
+        rows, rule = counted(len(self.scene.effects[-1].rows), "selected row"), self.look.rule
+        return (
+            f"{rows}: {shortened(rule, 90)}" if rule and self.name == self.look.panes[0] else rows
+        )
 
     def shading(self, y: Axis, label: str = "") -> Mark:
         left, right = self.x_axis.spans(self.scene.unreliable_points).T

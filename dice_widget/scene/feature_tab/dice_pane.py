@@ -6,17 +6,21 @@ import numpy as np
 
 from dice_widget.analysis.effect import Effect
 from dice_widget.data.tables.base import Floats
-from dice_widget.scene.drawing.palette import INKS, ORANGE, TEXT, Ink
+from dice_widget.scene.drawing.palette import INKS, ORANGE, SLATE, TEXT, Ink
 from dice_widget.scene.drawing.primitives import Axis, Entry, Mark, Path
 from dice_widget.scene.drawing.ticks import value_axis
 from dice_widget.scene.feature_tab.base import FeaturePane, entry
 from dice_widget.scene.feature_tab.cloud import Cloud, Limits
 
 _SPREAD, _BETWEEN = Ink(ORANGE, 1.5, fill=0.4), Ink(TEXT, 1, dashed=True)
+_FLOOR = Ink(SLATE, 1.2, fill=0.45)
 
 
 class DicePane(FeaturePane):
-    name, height = "dice", 72
+    name = "dice"
+
+    def height(self) -> int:
+        return 72
 
     def title(self) -> str:
         return "How much the rows disagree"
@@ -28,7 +32,8 @@ class DicePane(FeaturePane):
         least = max(np.abs(change.of(effect.pdp[None])).max() / 4, height / 100)
         if not self._shows_change:
             least /= np.median(change.widths)
-        return 0.0, max(least, *(self._spread(each).max() for each in self.scene.effects))
+        spreads = [*map(self._spread, self.scene.effects), self._floor()]
+        return 0.0, max(least, *(spread.max() for spread in spreads if spread is not None))
 
     def y_axis(self, limits: Limits) -> Axis:
         return value_axis(0.0, 1.12 * limits[1], count=3)
@@ -37,9 +42,13 @@ class DicePane(FeaturePane):
         x_axis, scene = self.x_axis, self.scene
         area = x_axis.area(np.array(0.0), self._spread(self.effect))
         marks = [self.shading(y, "PDP unreliable"), Mark("spread", area, _SPREAD, self._label)]
+        if (floor := self._floor()) is not None:
+            behind = x_axis.area(np.array(0.0), floor, share=2)
+            marks.insert(1, Mark("noise floor", behind, _FLOOR, "noise alone"))
         if scene.selected:
             own = x_axis.line(self._spread(scene.selected))
-            marks.append(Mark("selected", own, INKS["selected"]))
+            label = self.selection_label if len(self.look.panes) == 1 else ""
+            marks.append(Mark("selected", own, INKS["selected"], label))
         if self.look.stretch is not None:
             ends = x_axis.spans(self.look.stretch).reshape(-1, 1)
             marks.append(Mark("between", Path.of_pieces(ends, np.array([y.low, y.high])), _BETWEEN))
@@ -48,9 +57,11 @@ class DicePane(FeaturePane):
     def entries(self, point: int, y: Axis) -> list[Entry]:
         scene = self.scene
         entries = entry(self._label, _SPREAD, point, y, self._spread(self.effect))
+        if (floor := self._floor()) is not None:
+            entries += entry("noise alone", _FLOOR, point, y, floor)
         if scene.selected:
             own = self._spread(scene.selected)
-            entries += entry(scene.selection_label, INKS["selected"], point, y, own)
+            entries += entry("selected rows", INKS["selected"], point, y, own)
         return entries
 
     @property
@@ -63,6 +74,11 @@ class DicePane(FeaturePane):
             return f"std of the {self.scene.slope_unit}"
         unit = "grid step" if self._shows_change else self.x_axis.grid.feature.unit or "unit"
         return f"std of d-ICE, per {unit}"
+
+    def _floor(self) -> Floats | None:
+        if (evidence := self.overlays.evidence) is None:
+            return None
+        return evidence.floor.change_std if self._shows_change else evidence.noise_floor
 
     def _spread(self, effect: Effect) -> Floats:
         spread = effect.change_std if self._shows_change else effect.dice_std

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.text import counted
 from dice_widget.data.tables.base import Floats
-from dice_widget.scene.drawing.palette import CLOUD, INKS, PAPER, PINK, TEXT, VERMILION, Ink
+from dice_widget.scene.drawing.palette import CLOUD, INKS, PAPER, PINK, VERMILION, Ink
 from dice_widget.scene.drawing.primitives import (
     NO_PATH,
     Axis,
@@ -33,7 +34,10 @@ _HIDDEN = 0.015
 
 
 class IcePane(FeaturePane):
-    name, height = "ice", 212
+    name = "ice"
+
+    def height(self) -> int:
+        return 212
 
     def title(self) -> str:
         x_axis = self.x_axis
@@ -69,11 +73,12 @@ class IcePane(FeaturePane):
 
     def picture(self, y: Axis) -> Picture:
         cloud, scene = self.scene.cloud, self.scene
-        picture, keys = cloud.picture(scene.coloring, limits=(y.low, y.high)), []
-        if not (scene.coloring.members or scene.selected or self._coincide(y)):
-            keys.append(Key("rows", Ink(CLOUD, 1.2)))
+        picture = cloud.picture(scene.coloring, limits=(y.low, y.high))
+        is_plain = not (scene.coloring.members or scene.selected or self._coincide(y))
+        keys = [Key("rows", Ink(CLOUD, 1.2))] if is_plain else []
         if beyond := cloud.count_beyond((y.low, y.high)):
-            keys.append(Key(f"{beyond:,} partly off the axis", Ink(TEXT)))
+            label = f"rows, {beyond:,} cut off" if is_plain else f"{counted(beyond, 'row')} cut off"
+            keys = [Key(label, Ink(CLOUD, 1.2 if is_plain else 0))]
         return replace(picture, legend=[*keys, *picture.legend])
 
     def marks(self, y: Axis) -> list[Mark]:
@@ -92,7 +97,7 @@ class IcePane(FeaturePane):
         marks += self.line("pdp", mean, INKS["pdp"], "average")
         if scene.selected:
             own = cloud.mean(scene.selected)
-            marks += self.line("selected", own, INKS["selected"], scene.selection_label)
+            marks += self.line("selected", own, INKS["selected"], self.selection_label)
         return marks + self._row_marks(self.look.row, y)
 
     def entries(self, point: int, y: Axis) -> list[Entry]:
@@ -101,7 +106,7 @@ class IcePane(FeaturePane):
         entries += entry("band", INKS["band"], point, y, *cloud.band(self.effect))
         if scene.selected:
             own = cloud.mean(scene.selected)
-            entries += entry(scene.selection_label, INKS["selected"], point, y, own)
+            entries += entry("selected rows", INKS["selected"], point, y, own)
         for (key, _), values in zip(scene.group_pdps, self._group_means(), strict=True):
             entries += entry(key.label, key.ink, point, y, values)
         return entries

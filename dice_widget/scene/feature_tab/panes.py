@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from dice_widget.analysis.effect import Effect
-from dice_widget.analysis.text import counted
 from dice_widget.analysis.trust.ranges import unreliable_stretches
 from dice_widget.data.grids.grid import Stretch
 from dice_widget.data.tables.base import Floats
@@ -20,6 +19,7 @@ from dice_widget.scene.feature_tab.cloud import Cloud, level_order, needs_center
 from dice_widget.scene.feature_tab.coloring import Coloring, coloring, group_pdps
 from dice_widget.scene.feature_tab.dice_pane import DicePane
 from dice_widget.scene.feature_tab.ice_pane import IcePane
+from dice_widget.scene.feature_tab.overlays import Overlays
 from dice_widget.scene.feature_tab.pdp_pane import PdpPane
 
 #: From top to bottom.
@@ -39,6 +39,8 @@ class Look:
     color_by: Hashable = None
     show_ale: bool = False
     show_slopes: bool = False
+    #: The rule that the selection came from, if any.
+    rule: str = ""
     #: A row of X to highlight.
     row: int | None = None
     #: The grid points that the partners are ranked for.
@@ -68,9 +70,10 @@ class Scene:
         *,
         judged: bool,
         among: Sequence[Effect] = (),
+        overlays: Overlays | None = None,
     ) -> None:
         self.effect, self.look, self.selected, self.judged = effect, look, selected, judged
-        among = among or [effect]
+        self.overlays, among = overlays or Overlays(), among or [effect]
         order = level_order(among) if look.sort_levels else None
         self.x_axis = XAxis(effect.curves.grid, order=order)
         self.centered = needs_centering(among) if look.centered is None else look.centered
@@ -80,11 +83,18 @@ class Scene:
     def panes(self, beside: Sequence[Scene] = (), width: float = USUAL_WIDTH) -> dict[str, Pane]:
         """Each pane by name, on the same y axis as those `beside` it that show the same thing."""
         alike = {self, *(s for s in beside if s.effect.quantity == self.effect.quantity)}
+        heights = {
+            name: max(kind(scene).height() for scene in (self, *beside))
+            for name, kind in PANE_KINDS.items()
+        }
+        # Fewer panes share out part of the room that the others leave.
+        growth = (sum(heights.values()) / sum(heights[name] for name in self.look.panes)) ** 0.7
         x, panes = self.x_axis.fitted(width), {}
         for name, kind in PANE_KINDS.items():
             if name in self.look.panes:
                 ends = np.array([kind(scene).limits() for scene in alike])
-                panes[name] = kind(self).pane(x, (float(ends.min()), float(ends.max())))
+                limits = float(ends.min()), float(ends.max())
+                panes[name] = kind(self).pane(x, limits, round(growth * heights[name]))
         return panes
 
     @cached_property
@@ -103,10 +113,6 @@ class Scene:
         effect = self.effect
         stretches = unreliable_stretches(effect.subject, effect.curves) if self.judged else []
         return [point for first, last in stretches for point in range(first, last + 1)]
-
-    @property
-    def selection_label(self) -> str:
-        return counted(len(self.effects[-1].rows), "selected row")
 
     @property
     def slope_word(self) -> str:

@@ -13,7 +13,7 @@ from dice_widget.scene.drawing.x_axis import USUAL_WIDTH
 from dice_widget.scene.feature_tab.panes import Scene
 from dice_widget.scene.notes import scope_line
 from dice_widget.ui.compute.controller import Controller
-from dice_widget.ui.compute.feature_results import feature_needs, feature_scenes
+from dice_widget.ui.compute.feature_results import evidence_needs, feature_needs, feature_scenes
 from dice_widget.ui.compute.needs import Need
 from dice_widget.ui.compute.side_results import side_needs
 from dice_widget.ui.controls.factory import Component, WidgetFactory, set_class
@@ -48,6 +48,7 @@ class FeatureTab(Component):
     def needs(self) -> Iterator[Need[Any]]:
         yield from feature_needs(self._controller)
         yield from side_needs(self._controller)
+        yield from evidence_needs(self._controller)
 
     def show(self) -> None:
         controller, traits = self._controller, self._controller.traits

@@ -99,9 +99,9 @@ class PaneView(Component):
         self.view = ipywidgets.Box([self.figure, self.pointer], _dom_classes=["dice-pane"])
 
     def show(
-        self, pane: Pane, *, height: int, left: int, with_x_labels: bool, extra: str = ""
+        self, pane: Pane, *, left: int, with_x_labels: bool, height: int = 0, extra: str = ""
     ) -> None:
-        self.pane = pane
+        self.pane, height = pane, height or pane.height
         self.caption.value = html.caption(pane.title, pane.legend, extra)
         labels = 18 + round(LETTER_PIXELS * letters_below(pane.x))
         bottom = labels + 16 if with_x_labels else _TOP_MARGIN
