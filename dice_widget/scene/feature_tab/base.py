@@ -86,7 +86,8 @@ class FeaturePane(ABC):
 
     def shading(self, y: Axis, label: str = "") -> Mark:
         left, right = self.x_axis.spans(self.scene.unreliable_points).T
-        boxes = Path.of_boxes(left, right, np.array(y.low), np.array(y.high))
+        # Far beyond the axis, which may yet be widened for a plot that shares it.
+        boxes = Path.of_boxes(left, right, np.array(y.at(-20)), np.array(y.at(21)))
         return Mark("unreliable", boxes, _UNRELIABLE, label)
 
     def line(self, name: str, values: Floats, ink: Ink, label: str = "") -> list[Mark]:

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.subject import Subject
-from dice_widget.analysis.evidence.observed import Observed
-from dice_widget.analysis.evidence.result import Evidence
+from dice_widget.analysis.evidence.observed import Observed, observed_of
+from dice_widget.analysis.evidence.result import Evidence, evidence_of
+from dice_widget.analysis.evidence.skill import skill_warning
+from dice_widget.analysis.effect import Effect
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats
 from dice_widget.kernels.progress import step
@@ -25,6 +27,23 @@ class Overlays:
     evidence: Evidence | None = None
     #: What the rows of X say of the model's skill.
     skill: str = ""
+
+    @classmethod
+    def of(
+        cls, effect: Effect, observed: bool, outputs: bool, evidence: bool | Evidence
+    ) -> Overlays:
+        """The parts that are asked for, and any warning. Evidence refits the learner."""
+        subject, curves = effect.subject, effect.curves
+        if observed and subject.outcome is None:
+            raise ValueError("show_observed needs the outcome. Give y to the explainer.")
+        if not isinstance(evidence, Evidence) and evidence:
+            evidence = evidence_of(effect)
+        return cls(
+            observed_of(subject, curves) if observed else None,
+            output_pdps(subject, curves) if outputs and len(subject.model.outputs) > 1 else None,
+            evidence or None,
+            skill_warning(subject, curves.output),
+        )
 
     @property
     def warning(self) -> str:

@@ -138,7 +138,7 @@ class PdpPane(FeaturePane):
         return x_axis.x[nearest_index(x_axis.grid.x, x)] if x_axis.slotted else x
 
     def _means(self, name: str, values: Floats, dot: Ink, side: int) -> list[Mark]:
-        """A dot for each bin. In slots they stand to one `side`, and elsewhere a line joins them."""
+        """A dot for each bin: to one `side` of its slot, or else on a line through them all."""
         x_axis, x = self.x_axis, self._bin_x
         if x_axis.slotted:
             x = x + side * min(x_axis.half / 2, len(x_axis.x) / 150)
