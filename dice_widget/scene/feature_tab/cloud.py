@@ -27,8 +27,10 @@ _CELLS, _FEWEST_COLUMNS = 5_000_000, 200
 _BLOCK_CELLS = 2_000_000
 #: The part of the cloud's height that the PDP must span for its shape to be read.
 _LEGIBLE = 0.3
-#: The shares of curves that may leave the axis at each end, tried in turn.
-_TAILS = (0.0, 0.005, 0.02, 0.05)
+#: The shares of curves that may be cut off at each end, and what the PDP must then span.
+_TAILS, _ENOUGH = np.array([0, 0.005, 0.02, 0.05]), np.array([_LEGIBLE, _LEGIBLE, 0.25, 0.19])
+#: Curves that move by less than this share of their heights are not worth magnifying.
+_TRIVIAL = 0.003
 #: How near the pointer must be to a curve.
 _REACH_PIXELS = 8
 
@@ -97,8 +99,10 @@ class Cloud(Remembering):
         if self.slopes and self.is_per_unit:
             noise /= self.effect.change.widths.min()
         bottoms = np.minimum(np.quantile(lows, _TAILS, method="lower"), mean.min())
-        tops = np.maximum(np.quantile(highs, 1 - np.array(_TAILS), method="higher"), mean.max())
-        chosen = _fewest_cut(tops - bottoms, float(np.ptp(mean)), noise)
+        tops = np.maximum(np.quantile(highs, 1 - _TAILS, method="higher"), mean.max())
+        # No probability is wild: where a few rows move and the rest hardly do, they are the story.
+        least = np.ptp(self.ends) / 4 if _shows_probabilities(self.effect) else 30 * noise
+        chosen = _fewest_cut(tops - bottoms, float(np.ptp(mean)), least)
         return widened(bottoms[chosen], tops[chosen], noise)
 
     def count_beyond(self, limits: Limits) -> int:
@@ -157,15 +161,13 @@ class Cloud(Remembering):
         return shade(counts, sizes[groups].tolist(), [coloring.colors[g] for g in groups])
 
 
-def _fewest_cut(heights: Floats, movement: float, noise: float) -> int:
+def _fewest_cut(heights: Floats, movement: float, least: float) -> int:
     """Which of `_TAILS` to cut, given the cloud's height with each, and the PDP's."""
-    heights = np.where(heights > 30 * noise, heights, heights[0])
-    if len(legible := np.flatnonzero(movement >= _LEGIBLE * heights)):
+    heights = np.where(heights > least, heights, np.inf)
+    if len(legible := np.flatnonzero(movement >= _ENOUGH * heights)):
         return int(legible[0])
-    if movement >= _LEGIBLE / 2 * heights[-1]:
-        return len(heights) - 1
     # The PDP is flat however much is cut, so only curves far from all others go.
-    return int(np.argmax(heights <= 1.5 * heights[-2]))
+    return int(np.argmax(heights <= 1.5 * heights[:-1].min()))
 
 
 def _distances(x: Floats, y: Floats) -> Floats:
@@ -184,14 +186,18 @@ def needs_centering(effects: Sequence[Effect]) -> bool:
 def _is_hidden_by_heights(effect: Effect) -> bool:
     x_axis = XAxis(effect.curves.grid)
     plain, centred = Cloud(effect, x_axis), Cloud(effect, x_axis, centered=True)
-    height, movement = np.ptp(plain.ends), np.ptp(swept_pdp(effect))
-    if np.ptp(centred.ends) <= 30 * effect.curves.noise or movement >= _LEGIBLE * height:
+    height = np.ptp(plain.ends)
+    if np.ptp(swept_pdp(effect)) >= _LEGIBLE * height:
         return False
-    # Probabilities from end to end of their range are worth keeping unless much is gained.
-    gain = (
-        2.5 if effect.curves.scale == "response" and effect.subject.model.is_probability else 1.25
-    )
+    if np.ptp(centred.ends) <= max(30 * effect.curves.noise, _TRIVIAL * np.ptp(plain.extent)):
+        return False
+    # The heights of probabilities are worth keeping, unless much is gained without them.
+    gain = 2.5 if _shows_probabilities(effect) else 1.25
     return bool(height >= gain * np.ptp(centred.extent))
+
+
+def _shows_probabilities(effect: Effect) -> bool:
+    return effect.curves.scale == "response" and effect.subject.model.is_probability
 
 
 def level_order(effects: Sequence[Effect]) -> Ints | None:
@@ -199,12 +205,12 @@ def level_order(effects: Sequence[Effect]) -> Ints | None:
     grid = effects[0].curves.grid
     if grid.feature.is_ordered:
         return None
-    heights = sum(
-        (effect.pdp - effect.pdp.min()) / np.ptp(effect.pdp)
-        for effect in effects
-        if np.ptp(effect.pdp) > effect.curves.noise
-    )
-    return np.argsort(heights + np.zeros(len(grid)), kind="stable")
+    heights = np.zeros(len(grid))
+    for effect in effects:
+        if (movement := np.ptp(effect.pdp)) > effect.curves.noise:
+            heights += (effect.pdp - effect.pdp.min()) / movement
+    is_missing = [grid.feature.value(setting) is None for setting in grid.settings]
+    return np.lexsort((heights.round(9), is_missing))
 
 
 def swept_pdp(effect: Effect) -> Floats:
