@@ -55,7 +55,8 @@ def lettering() -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "family": family}
 
 
-def draw_pane(ax: Axes, pane: Pane, *, with_x_labels: bool) -> None:
+def draw_pane(ax: Axes, pane: Pane, *, with_x_labels: bool, inches: float = 0) -> None:
+    """`inches` is about how wide the Axes will be, if a layout has yet to size it."""
     if pane.picture:
         image = np.asarray(pane.picture.render().convert("RGBA"))
         ax.imshow(image, extent=(*pane.picture.x, *pane.picture.y), aspect="auto", zorder=1)
@@ -66,12 +67,12 @@ def draw_pane(ax: Axes, pane: Pane, *, with_x_labels: bool) -> None:
     ax.set_xticks(x.ticks, x.labels, size=8.5, **slant, **lettering())
     ax.set_yticks(y.ticks, y.labels, size=8.5, **lettering())
     ax.set(xlim=(x.low, x.high), ylim=(y.low, y.high), axisbelow=True)
-    ax.set_xlabel(x.title * with_x_labels, size=9.5, **lettering())
+    ax.set_xlabel(x.title if with_x_labels else "", size=9.5, **lettering())
     ax.set_ylabel(y.title, size=9, **lettering())
     ax.tick_params(length=0, labelbottom=with_x_labels)
     ax.grid(alpha=0.25, linewidth=0.6)
     ax.spines[["top", "right", "left"]].set_visible(False)
-    _caption(ax, pane)
+    _caption(ax, pane, inches or ax.bbox.width / ax.figure.dpi)
 
 
 def draw_marks(ax: Axes, marks: Iterable[Mark]) -> None:
@@ -113,8 +114,8 @@ def legend_of(
     ax.add_artist(legend).set_clip_on(False)
 
 
-def _caption(ax: Axes, pane: Pane) -> None:
-    lines = legend_lines(pane, ax.bbox.width / ax.figure.dpi)
+def _caption(ax: Axes, pane: Pane, inches: float) -> None:
+    lines = legend_lines(pane, inches)
     for level, keys in enumerate(reversed(lines)):
         above = offset_copy(
             ax.transAxes, ax.get_figure(root=True), y=3 + level * _LINE_POINTS, units="points"

@@ -21,6 +21,7 @@ from dice_widget.export.side_figure import SIDE_INCHES, draw_causes
 from dice_widget.scene.choices import checked_positions, chosen_among, selected_part
 from dice_widget.scene.drawing.primitives import Pane
 from dice_widget.scene.drawing.ticks import letters_below, text_width, value_axis
+from dice_widget.scene.feature_tab.coloring import color_groups
 from dice_widget.scene.feature_tab.overlays import Overlays
 from dice_widget.scene.feature_tab.panes import PANES, Look, Scene
 from dice_widget.scene.notes import range_words, scope_line
@@ -69,8 +70,16 @@ def plot_effect(
     if centered is None and _others_sharing(axes, "y"):
         centered = False
     sort_levels = not _others_sharing(axes, "x")
-    look = Look(panes, centered, color_by, show_ale, show_slopes, sort_levels=sort_levels)
-    selected = selected_part(effect, checked_positions(selection, effect.subject.dataset.full.index))
+    dataset = effect.subject.dataset
+    look = Look(
+        panes,
+        centered,
+        color_groups(dataset, color_by),
+        show_ale,
+        show_slopes,
+        sort_levels=sort_levels,
+    )
+    selected = selected_part(effect, checked_positions(selection, dataset.full.index))
     overlays = Overlays.of(effect, show_observed, all_outputs, show_evidence)
     scene = Scene(effect, look, selected, judged=show_verdict, overlays=overlays)
     if not axes:

@@ -175,7 +175,9 @@ def test_a_warped_axis_has_round_ticks_in_their_true_places_and_says_so(shift):
 @pytest.mark.parametrize("width", [150, 300, 640, 1200])
 def test_labels_never_overprint(width):
     places = pd.DataFrame({"x": [f"Place {n}" for n in range(28)]})
-    axis = XAxis(DiceExplainer(lambda X: X["x"].str.len(), places).effect("x").curves.grid).fitted(width)
+    axis = XAxis(DiceExplainer(lambda X: X["x"].str.len(), places).effect("x").curves.grid).fitted(
+        width
+    )
     pitch = width * np.diff(axis.share(np.array(axis.ticks))).min()
     assert pitch >= {90: 11, 35: 24, 0: 56}[axis.slant]
     assert (len(axis.labels) == 28) != ("named" in axis.title)

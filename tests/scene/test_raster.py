@@ -8,7 +8,7 @@ from dice_widget.scene.drawing.primitives import Point
 from dice_widget.scene.drawing.raster import Canvas
 from dice_widget.scene.drawing.x_axis import XAxis
 from dice_widget.scene.feature_tab.cloud import Cloud
-from dice_widget.scene.feature_tab.coloring import coloring
+from dice_widget.scene.feature_tab.coloring import color_groups, coloring
 from tests.ui.probes import criss_cross, table
 
 
@@ -64,9 +64,9 @@ def test_curves_beyond_the_limits_leave_the_image_and_do_not_pile_up_at_its_edge
 def test_each_group_has_its_colour_where_its_curves_run():
     X = table().assign(side=lambda X: np.where(X["x3"] >= 0, "rising", "falling"))
     cloud = cloud_of(criss_cross, X, "x2")
-    colors = coloring(cloud.effect.subject.dataset.feature("side"), cloud.effect.curves, None)
+    colors = coloring(color_groups(cloud.effect.subject.dataset, "side"), cloud.effect.curves, None)
     image = cloud.picture(colors).render().convert("RGBA")
-    inks = {key.label: ImageColor.getrgb(key.ink.color) for key in colors.legend if key.ink}
+    inks = {group.label: ImageColor.getrgb(group.ink.color) for group in colors.groups}
     assert image.getpixel((0, 8))[:3] == inks["falling"]
     assert image.getpixel((image.width - 1, 8))[:3] == inks["rising"]
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from dice_widget import DiceExplainer
-from dice_widget.scene.feature_tab.coloring import coloring
+from dice_widget.scene.feature_tab.coloring import color_groups, coloring
 from dice_widget.scene.feature_tab.panes import Look, Scene
 from tests.ui.probes import criss_cross, table
 
@@ -118,7 +118,7 @@ def test_ticks_say_where_they_are_in_any_unit(unit):
 
 
 def test_the_colour_legend_is_true_of_its_rows():
-    curves = DiceExplainer(criss_cross, X).effect("x1").curves
-    colors = coloring(curves.grid.feature, curves, None)
-    lowest = float(colors.legend[1].label.removeprefix("<"))
-    np.testing.assert_array_equal(colors.groups == 0, X["x1"] < lowest)
+    effect = DiceExplainer(criss_cross, X).effect("x1")
+    colors = coloring(color_groups(effect.subject.dataset, "x1"), effect.curves, None)
+    lowest = float(colors.groups[0].label.removeprefix("<"))
+    np.testing.assert_array_equal(colors.codes == 0, X["x1"] < lowest)

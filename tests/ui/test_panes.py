@@ -187,7 +187,9 @@ def test_observed_and_predicted_means_stand_in_the_slots_of_their_levels(make):
     w = make(model, kinds, feature="kind", y=y, show_observed=True)
     for mark, values in [("observed", y), ("predicted", worth)]:
         x, means = (part[::3] for part in drawn(w, "pdp", mark))
-        np.testing.assert_allclose(means[x.argsort()], values.groupby(kinds["kind"]).mean()[list("bca")])
+        np.testing.assert_allclose(
+            means[x.argsort()], values.groupby(kinds["kind"]).mean()[list("bca")]
+        )
 
 
 def test_a_model_without_skill_says_so_above_its_verdict(make):
@@ -207,7 +209,9 @@ def test_refits_come_on_request_and_bring_a_floor_an_interval_and_a_sentence(mak
     evidence = w.explainer.evidence("x2")
     size = len(evidence.upper)
     np.testing.assert_allclose(heights(w, "pdp", "interval")[:size], evidence.upper, atol=1e-9)
-    np.testing.assert_allclose(heights(w, "dice", "noise floor")[:size], evidence.noise_floor, atol=1e-9)
+    np.testing.assert_allclose(
+        heights(w, "dice", "noise floor")[:size], evidence.noise_floor, atol=1e-9
+    )
     assert evidence.sentence in words(w)
     assert not button(w, "Real or noise?")
 

@@ -17,12 +17,13 @@ GREEN = "#009e73"
 PINK = "#d6559f"
 PURPLE = "#8a6fd1"
 SLATE = "#66788f"
+BROWN = "#a9713c"
 TEAL = "#1b9fae"
 RED = "#d1453b"
 
 LEVELS = ("#3d8fd1", RED, GREEN, "#cc79a7", "#c9b500", PURPLE)
 #: For up to twelve lines, where the first six are not enough.
-MORE_LEVELS = (*LEVELS, TEAL, "#a9713c", "#8fae3a", "#6b7fb3", "#e8877a", GREY)
+MORE_LEVELS = (*LEVELS, TEAL, BROWN, "#8fae3a", "#6b7fb3", "#e8877a", GREY)
 #: Low to high, changing in lightness as well as hue.
 RAMP = ("#7a4fc4", "#2f86d0", "#2fb98a", "#d4c01a")
 

@@ -14,7 +14,8 @@ from dice_widget.scene.drawing.x_axis import XAxis
 
 #: Pixels added below each stroke. The image has two for each CSS pixel.
 _THICKNESS = 2
-_SHADES = 32
+#: For each of up to nine colours, in a palette of 256.
+_SHADES = 28
 _BLOCK_CELLS = 1 << 16
 
 

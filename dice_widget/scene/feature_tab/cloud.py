@@ -150,13 +150,11 @@ class Cloud(Remembering):
 
     def _render(self, coloring: Coloring, limits: Limits, width: int, height: int) -> Image.Image:
         if len(self.x_axis.knots[0]):
-            width = min(width, max(_CELLS // len(coloring.groups), _FEWEST_COLUMNS))
+            width = min(width, max(_CELLS // len(coloring.codes), _FEWEST_COLUMNS))
         canvas = Canvas(self.x_axis, *limits, width, height)
-        sizes = np.bincount(coloring.groups)
+        sizes = np.bincount(coloring.codes)
         groups = np.flatnonzero(sizes)
-        members = (
-            np.flatnonzero(coloring.groups == g) if len(groups) > 1 else None for g in groups
-        )
+        members = (np.flatnonzero(coloring.codes == g) if len(groups) > 1 else None for g in groups)
         counts = (canvas.count(self._blocks(rows)) for rows in members)
         return shade(counts, sizes[groups].tolist(), [coloring.colors[g] for g in groups])
 

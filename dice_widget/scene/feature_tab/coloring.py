@@ -1,102 +1,88 @@
-"""Split the curves into a few coloured groups, by a column or by the selection."""
+"""Split the curves into a few coloured groups, by a grouping of the rows or by the selection."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from dice_widget.analysis.core.curves import Curves, normalised
-from dice_widget.data.feature import Feature, rounded
+from dice_widget.analysis.text import counted
+from dice_widget.data.dataset import Dataset
+from dice_widget.data.grouping import Grouping, grouping
 from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.scene.drawing import palette
 from dice_widget.scene.drawing.palette import Ink
 from dice_widget.scene.drawing.primitives import Key
 from dice_widget.scene.drawing.ticks import shortened
 
+_RAMP = LinearSegmentedColormap.from_list("groups", palette.RAMP)
+
+
+class Group(NamedTuple):
+    """`size` counts rows of X, and `pdp` ends with the mean for "missing" if there is one."""
+
+    label: str
+    size: int
+    ink: Ink
+    pdp: Floats
+
+    @property
+    def key(self) -> Key:
+        return Key(f"{self.label} ({counted(self.size, 'row')})", self.ink)
+
 
 @dataclass(frozen=True)
 class Coloring:
-    """
-    Attributes
-    ----------
-    groups : ndarray of shape (n,)
-        Each curve's index into `colors`. The last colour is grey, for the rest.
-    members : list of ndarray
-        The curves of each named group, selected or not.
-    """
+    """`codes` indexes `colors` for each curve. The last colour is grey, for the rest."""
 
-    groups: Ints
+    codes: Ints
     colors: tuple[str, ...]
     legend: list[Key]
-    title: str = ""
-    members: Sequence[Ints] = ()
+    groups: Sequence[Group] = ()
 
     @property
     def key(self) -> Hashable:
-        return self.colors, self.groups.tobytes()
+        return self.colors, self.codes.tobytes()
 
 
-def coloring(feature: Feature | None, curves: Curves, selected: Ints | None) -> Coloring:
+def color_groups(dataset: Dataset, color_by: Any) -> Grouping | None:
+    """As many groups as there are colours for, from a feature or a value for each row."""
+    return None if color_by is None else grouping(dataset, color_by, len(palette.LEVELS))
+
+
+def coloring(by: Grouping | None, curves: Curves, selected: Ints | None) -> Coloring:
     """Curves that are not `selected`, and those that weigh nothing, are grey."""
-    if feature is None:
-        color = palette.CLOUD if selected is None else palette.PINK
-        result = Coloring(np.zeros(len(curves.rows), dtype=np.intp), (color, palette.GREY), [])
-    else:
-        result = _by_feature(feature, feature.at(curves.rows))
+    codes, groups, legend = np.zeros(len(curves.rows), dtype=np.intp), [], []
+    colors = [palette.CLOUD if selected is None else palette.PINK]
+    if by is not None:
+        codes, colors = by.codes[curves.rows].astype(np.intp), _colors(by)
+        groups = _groups(by, colors, curves)
+        legend = [Key(f"{shortened(by.title, 30)}:"), *(group.key for group in groups)]
     if selected is None:
         selected = np.flatnonzero(curves.weights)
         if len(selected) < len(curves.rows):
-            result.legend.append(Key("zero weight", Ink(palette.GREY, 1.2)))
-    groups = np.full(len(curves.rows), len(result.colors) - 1)
-    groups[selected] = result.groups[selected]
-    return replace(result, groups=groups)
+            legend.append(Key("zero weight", Ink(palette.GREY, 1.2)))
+    shown = np.full(len(codes), len(colors))
+    shown[selected] = codes[selected]
+    return Coloring(shown, (*colors, palette.GREY), legend, groups)
 
 
-def group_pdps(coloring: Coloring, curves: Curves) -> list[tuple[Key, Floats]]:
-    return [
-        (key, normalised(curves.weights[rows]) @ curves.swept[rows])
-        for key, rows in zip(coloring.legend[1:], coloring.members, strict=False)
-        if len(rows)
-    ]
+def _colors(by: Grouping) -> list[str]:
+    named = list(palette.LEVELS[: by.n_named])
+    if by.is_ordered and by.n_named > 2:
+        named = [to_hex(_RAMP(share)) for share in np.linspace(0, 1, by.n_named)]
+    return [*named, *(palette.SLATE, palette.BROWN)[: len(by.labels) - by.n_named]]
 
 
-def _by_feature(feature: Feature, values: Floats) -> Coloring:
-    present = ~np.isnan(values)
-    distinct, counts = np.unique(values[present], return_counts=True)
-    if feature.is_category or len(distinct) <= len(palette.LEVELS):
-        shown = distinct[np.sort(np.argsort(-counts, kind="stable")[: len(palette.LEVELS)])]
-        groups = np.where(np.isin(values, shown), np.searchsorted(shown, values), len(shown))
-        labels, colors = [feature.text(value) for value in shown], palette.LEVELS[: len(shown)]
-    else:
-        cuts, labels = _quartile_bins(feature, values[np.isfinite(values)])
-        groups = np.where(present, np.searchsorted(cuts, values, side="right"), len(labels))
-        colors = tuple(palette.RAMP[k] for k in np.linspace(0, 3, len(labels)).round().astype(int))
-    legend = [Key(f"{shortened(feature.title, 30)}:")]
-    legend += [Key(shortened(text, 26), Ink(c, 3)) for text, c in zip(labels, colors, strict=True)]
-    if (groups == len(labels)).any():
-        legend.append(Key("other" if feature.is_category else "missing", Ink(palette.GREY, 3)))
-    return Coloring(
-        groups,
-        (*colors, palette.GREY),
-        legend,
-        feature.title,
-        [np.flatnonzero(groups == g) for g in range(len(labels))],
-    )
-
-
-def _quartile_bins(feature: Feature, values: Floats) -> tuple[Floats, list[str]]:
-    shares = [0.25, 0.5, 0.75]
-    cuts = np.unique(np.quantile(values, shares, method="higher"))
-    if cuts[-1] == values.min() or len(cuts) == 1:  # one value holds most rows
-        cuts = np.unique(np.quantile(np.unique(values), shares, method="higher"))
-    cuts = cuts[cuts > values.min()]
-    precision = float(np.diff([values.min(), *cuts]).min()) / 3
-    if feature.kind == "number":
-        # Cut where the legend says, and not a hidden digit away.
-        cuts = np.array([rounded(cut, precision) for cut in cuts])
-    texts = [feature.text(cut, precision) for cut in cuts]
-    inner = [f"{low} to <{high}" for low, high in pairwise(texts)]
-    return cuts, [f"<{texts[0]}", *inner, f"≥{texts[-1]}"]
+def _groups(by: Grouping, colors: list[str], curves: Curves) -> list[Group]:
+    """Those that have a curve with any weight."""
+    codes, sizes, groups = by.codes[curves.rows], np.bincount(by.codes), []
+    for code in np.unique(codes[curves.weights > 0]):
+        pdp = normalised(np.where(codes == code, curves.weights, 0)) @ curves.swept
+        label = shortened(by.labels[code], 26)
+        groups.append(Group(label, int(sizes[code]), Ink(colors[code], 2.4), pdp))
+    return groups

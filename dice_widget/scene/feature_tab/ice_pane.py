@@ -28,7 +28,7 @@ from dice_widget.scene.feature_tab.cloud import Limits
 _ROW, _OWN_VALUE = Ink(VERMILION, 2), Ink(VERMILION, 9, is_dot=True)
 _OFF_THE_AXIS = Ink(VERMILION, 1, fill=0.85)
 _SELECTED_BAND = Ink(PINK, 0.8, fill=0.3)
-_COINCIDING, _HALO = Ink(CLOUD, 5), Ink(PAPER, 4.6)
+_COINCIDING, _HALO = Ink(CLOUD, 5.5), Ink(PAPER, 4.6)
 #: Curves within this share of the axis of each other would all hide under their average.
 _HIDDEN = 0.015
 
@@ -74,7 +74,7 @@ class IcePane(FeaturePane):
     def picture(self, y: Axis) -> Picture:
         cloud, scene = self.scene.cloud, self.scene
         picture = cloud.picture(scene.coloring, limits=(y.low, y.high))
-        is_plain = not (scene.coloring.members or scene.selected or self._coincide(y))
+        is_plain = not (scene.coloring.groups or scene.selected or self._coincide(y))
         keys = [Key("rows", Ink(CLOUD, 1.2))] if is_plain else []
         if beyond := cloud.count_beyond((y.low, y.high)):
             label = f"rows, {beyond:,} cut off" if is_plain else f"{counted(beyond, 'row')} cut off"
@@ -92,8 +92,8 @@ class IcePane(FeaturePane):
             marks += self.line("coinciding", mean, _COINCIDING, "all rows, on one line")
         if means := self._group_means():
             marks.append(Mark("halo", NO_PATH.joined(*map(x_axis.line, means)), _HALO))
-        for index, ((key, _), values) in enumerate(zip(scene.group_pdps, means, strict=True)):
-            marks += self.line(f"group {index}", values, key.ink)
+        for index, (group, values) in enumerate(zip(scene.coloring.groups, means, strict=True)):
+            marks += self.line(f"group {index}", values, group.ink)
         marks += self.line("pdp", mean, INKS["pdp"], "average")
         if scene.selected:
             own = cloud.mean(scene.selected)
@@ -107,8 +107,8 @@ class IcePane(FeaturePane):
         if scene.selected:
             own = cloud.mean(scene.selected)
             entries += entry("selected rows", INKS["selected"], point, y, own)
-        for (key, _), values in zip(scene.group_pdps, self._group_means(), strict=True):
-            entries += entry(key.label, key.ink, point, y, values)
+        for group, values in zip(scene.coloring.groups, self._group_means(), strict=True):
+            entries += entry(group.label, group.ink, point, y, values)
         return entries
 
     def read(self, y: Axis, at: Point) -> Reading:
@@ -117,13 +117,15 @@ class IcePane(FeaturePane):
             return reading
         own = entry(f"row {row}", _ROW, self.x_axis.point_at(at.x), y, curve)
         own.append(Entry("its own value", self._own_value(row)))
+        if (label := str(self.effect.subject.dataset.full.index[row])) != str(row):
+            own.append(Entry("its index", shortened(label, 30)))
         return reading._replace(entries=[*own, *reading.entries], marks=self._row_marks(row, y))
 
     def _band(self, effect: Effect) -> Path:
         return self.x_axis.area(*self.scene.cloud.band(effect))
 
     def _group_means(self) -> list[Floats]:
-        return [self.scene.cloud.shown(pdp[None])[0] for _, pdp in self.scene.group_pdps]
+        return [self.scene.cloud.shown(group.pdp[None])[0] for group in self.scene.coloring.groups]
 
     def _coincide(self, y: Axis) -> bool:
         return self.scene.cloud.thickness < _HIDDEN * (y.high - y.low)
@@ -137,7 +139,7 @@ class IcePane(FeaturePane):
 
     def _own_value(self, row: int) -> str:
         feature = self.x_axis.grid.feature
-        return shortened(feature.text(feature.values[row]), 30)
+        return shortened(feature.text(feature.at(np.array([row]))[0]), 30)
 
     def _row_marks(self, row: int | None, y: Axis) -> list[Mark]:
         x_axis, curve = self.x_axis, self._curve(row)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.evidence.observed import Observed, observed_of
 from dice_widget.analysis.evidence.result import Evidence, evidence_of
 from dice_widget.analysis.evidence.skill import skill_warning
-from dice_widget.analysis.effect import Effect
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats
 from dice_widget.kernels.progress import step

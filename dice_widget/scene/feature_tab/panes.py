@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,12 +11,12 @@ import numpy as np
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.trust.ranges import unreliable_stretches
 from dice_widget.data.grids.grid import Stretch
-from dice_widget.data.tables.base import Floats
-from dice_widget.scene.drawing.primitives import Key, Pane
+from dice_widget.data.grouping import Grouping
+from dice_widget.scene.drawing.primitives import Pane
 from dice_widget.scene.drawing.x_axis import USUAL_WIDTH, XAxis
 from dice_widget.scene.feature_tab.base import FeaturePane
 from dice_widget.scene.feature_tab.cloud import Cloud, level_order, needs_centering
-from dice_widget.scene.feature_tab.coloring import Coloring, coloring, group_pdps
+from dice_widget.scene.feature_tab.coloring import Coloring, coloring
 from dice_widget.scene.feature_tab.dice_pane import DicePane
 from dice_widget.scene.feature_tab.ice_pane import IcePane
 from dice_widget.scene.feature_tab.overlays import Overlays
@@ -36,7 +36,8 @@ class Look:
     panes: Sequence[str] = PANES
     #: None centres the curves if their heights would hide their shapes.
     centered: bool | None = None
-    color_by: Hashable = None
+    #: What colours the curves. See `color_groups`.
+    grouping: Grouping | None = None
     show_ale: bool = False
     show_slopes: bool = False
     #: The rule that the selection came from, if any.
@@ -99,14 +100,9 @@ class Scene:
 
     @cached_property
     def coloring(self) -> Coloring:
-        effect, by = self.effect, self.look.color_by
-        feature = None if by is None else effect.subject.dataset.feature(by)
-        members = effect.curves.members(self.selected.rows) if self.selected else None
-        return coloring(feature, effect.curves, members)
-
-    @cached_property
-    def group_pdps(self) -> list[tuple[Key, Floats]]:
-        return group_pdps(self.coloring, self.effect.curves)
+        curves = self.effect.curves
+        members = curves.members(self.selected.rows) if self.selected else None
+        return coloring(self.look.grouping, curves, members)
 
     @cached_property
     def unreliable_points(self) -> list[int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,10 +22,11 @@ from dice_widget.scene.drawing.palette import (
     TEAL,
     Ink,
 )
-from dice_widget.scene.drawing.primitives import NO_PATH, Axis, Entry, Key, Mark, Path
+from dice_widget.scene.drawing.primitives import NO_PATH, Axis, Entry, Mark, Path
 from dice_widget.scene.drawing.ticks import shortened, value_axis
 from dice_widget.scene.feature_tab.base import FeaturePane, entry
 from dice_widget.scene.feature_tab.cloud import Cloud, Limits, swept_pdp, widened
+from dice_widget.scene.feature_tab.coloring import Group
 from dice_widget.scene.feature_tab.histogram import histogram
 
 #: The shares of the pane's height that are kept for the distribution, and around the lines.
@@ -35,7 +37,7 @@ _DATA = Ink(GREY, fill=0.38)
 _UNSUPPORTED = Ink(PURPLE, 0.8, fill=0.13)
 _ALE = Ink(GREEN, 2, dashed=True)
 _INTERVAL = Ink(TEAL, fill=0.32)
-_OBSERVED, _PREDICTED = Ink(RED, 6), Ink(CLOUD, 6)
+_OBSERVED, _PREDICTED = Ink(RED, 6, is_dot=True), Ink(CLOUD, 6, is_dot=True)
 
 
 class Line(NamedTuple):
@@ -62,12 +64,13 @@ class PdpPane(FeaturePane):
             some = f" ({len(shown)} of {len(outputs):,})" if len(shown) < len(outputs) else ""
             return f"Average {quantity}, by {'class' if outputs.are_classes else 'output'}{some}"
         title = f"Average {effect.quantity}"
-        return f"{title}, by {shortened(self.scene.coloring.title, 30)}" if self._groups else title
+        by = self.look.grouping
+        return f"{title}, by {shortened(by.title, 30)}" if by else title
 
     @property
-    def _groups(self) -> list[tuple[Key, Floats]]:
+    def _groups(self) -> Sequence[Group]:
         """Colour can stand for outputs or for groups, and not for both."""
-        return [] if self.overlays.outputs else self.scene.group_pdps
+        return [] if self.overlays.outputs else self.scene.coloring.groups
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -75,8 +78,8 @@ class PdpPane(FeaturePane):
         # The curves' own legend names the groups, if it is there.
         is_alone = "ice" not in self.look.panes
         lines = [
-            Line(f"group {index}", pdp, key.ink, key.label, is_alone)
-            for index, (key, pdp) in enumerate(self._groups)
+            Line(f"group {index}", group.pdp, group.ink, group.key.label, is_alone)
+            for index, group in enumerate(self._groups)
         ][::-1]
         if self.look.show_ale and np.isfinite(effect.ale).all():
             lines.append(Line("ale", effect.ale, _ALE, "ALE"))

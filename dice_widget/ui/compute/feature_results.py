@@ -11,8 +11,11 @@ from dice_widget.analysis.evidence.observed import observed_of
 from dice_widget.analysis.evidence.result import Evidence, evidence_of
 from dice_widget.analysis.evidence.skill import skill_warning
 from dice_widget.analysis.stats.derivative import Window
+from dice_widget.data.dataset import Dataset
+from dice_widget.data.grouping import Grouping
 from dice_widget.data.memory import remembered, remembered_latest
 from dice_widget.scene.choices import selected_part
+from dice_widget.scene.feature_tab.coloring import color_groups
 from dice_widget.scene.feature_tab.overlays import Overlays, output_pdps
 from dice_widget.scene.feature_tab.panes import PANES, Look, Scene
 from dice_widget.ui.compute.analysis import Analysis
@@ -85,7 +88,7 @@ def feature_scene(
     look = Look(
         panes=[name for name in PANES if name in traits.panes],
         centered=traits.centered,
-        color_by=traits.coloring,
+        grouping=_grouping(controller, traits.dataset, traits.color_by),
         show_ale=traits.show_ale,
         show_slopes=traits.show_slopes,
         rule=traits._rule,
@@ -98,6 +101,11 @@ def feature_scene(
     needs = _overlay_needs(controller.analyses[model], traits)
     overlays = Overlays(**{part: need.peek() for part, need in needs.items() if need.is_met})
     return Scene(effect, look, selected, judged=judged, among=among, overlays=overlays)
+
+
+@remembered_latest
+def _grouping(controller: Controller, dataset: Dataset, color_by: Any) -> Grouping | None:
+    return color_groups(dataset, controller.traits.coloring)
 
 
 @remembered_latest

@@ -98,11 +98,9 @@ class PaneView(Component):
         self.caption = factory.html()
         self.view = ipywidgets.Box([self.figure, self.pointer], _dom_classes=["dice-pane"])
 
-    def show(
-        self, pane: Pane, *, left: int, with_x_labels: bool, height: int = 0, extra: str = ""
-    ) -> None:
+    def show(self, pane: Pane, *, left: int, with_x_labels: bool, height: int = 0) -> None:
         self.pane, height = pane, height or pane.height
-        self.caption.value = html.caption(pane.title, pane.legend, extra)
+        self.caption.value = html.caption(pane.title, pane.legend)
         labels = 18 + round(LETTER_PIXELS * letters_below(pane.x))
         bottom = labels + 16 if with_x_labels else _TOP_MARGIN
         self.view.layout.padding = f"{_TOP_MARGIN}px {RIGHT_MARGIN}px {bottom}px {left}px"
