@@ -26,6 +26,7 @@ from dice_widget.ui.compute.scenes import (
     quantity,
     ranked_features,
 )
+from dice_widget.ui.compute.side_results import current_causes
 from dice_widget.ui.traits import EFFECT_OPTIONS
 
 
@@ -38,7 +39,9 @@ def open_tab_figure(controller: Controller) -> Callable[[], Figure] | None:
         pair = current_pair(controller)
         return partial(pair_figure, pair) if pair else None
     scenes = feature_scenes(controller)
-    return partial(figure_of, scenes) if scenes else None
+    causes = current_causes(controller) if "side" in controller.traits.panes else None
+    focus = controller.traits.focus
+    return partial(figure_of, scenes, causes=causes, focus=focus) if scenes else None
 
 
 def save(controller: Controller, path: str | os.PathLike[str]) -> Path:
@@ -52,7 +55,7 @@ def save(controller: Controller, path: str | os.PathLike[str]) -> Path:
 
 def _figure(controller: Controller) -> Figure:
     if controller.traits.tab == "feature":
-        return figure_of(_finished_scenes(controller))
+        controller.finished_effects()  # raises if a model fails
     if controller.is_cancelled:
         controller.resume()
     controller.wait()

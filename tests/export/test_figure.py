@@ -46,6 +46,7 @@ def test_all_text_lies_inside_the_figure():
     explainer = DiceExplainer(lambda X: 1e5 * X["x1"] * X["kind"].str[-1].astype(int), long)
     for feature in ("kind", "x1"):
         figure = explainer.effect(feature).plot(color_by="kind", show_ale=True, selection=[1, 2])
+        figure.draw_without_rendering()
         box = figure.get_tightbbox()
         assert (
             min(box.x0, box.y0, figure.get_figwidth() - box.x1, figure.get_figheight() - box.y1)

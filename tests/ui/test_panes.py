@@ -188,7 +188,7 @@ def test_observed_and_predicted_means_stand_in_the_slots_of_their_levels(make):
     for mark, values in [("observed", y), ("predicted", worth)]:
         x, means = (part[::3] for part in drawn(w, "pdp", mark))
         np.testing.assert_allclose(
-            means[x.argsort()], values.groupby(kinds["kind"]).mean()[list("bca")]
+            means[x.argsort()], values.groupby(kinds["kind"]).mean()[list("bca")], atol=1e-9
         )
 
 

@@ -75,7 +75,7 @@ def tick_labels(ticks: Sequence[float], precision: float) -> list[str]:
     if largest >= 1e15 and precision >= 1e9:
         return [_scientific(tick) if tick else "0" for tick in ticks]
     for size, unit in _UNITS:
-        if largest >= max(size, _SEPARATED_FROM) and precision >= size / 200:
+        if largest >= max(size, _SEPARATED_FROM) and precision >= size / 20:
             return [value_text(t / size, precision / size) + unit if t else "0" for t in ticks]
     separated = largest >= _SEPARATED_FROM
     return [f"{_rounded(tick, precision):{',' if separated else ''}.15g}" for tick in ticks]

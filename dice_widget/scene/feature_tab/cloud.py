@@ -101,7 +101,7 @@ class Cloud(Remembering):
         bottoms = np.minimum(np.quantile(lows, _TAILS, method="lower"), mean.min())
         tops = np.maximum(np.quantile(highs, 1 - _TAILS, method="higher"), mean.max())
         # No probability is wild: where a few rows move and the rest hardly do, they are the story.
-        least = np.ptp(self.ends) / 4 if _shows_probabilities(self.effect) else 30 * noise
+        least = np.ptp(self.ends) / 4 if shows_probabilities(self.effect) else 30 * noise
         chosen = _fewest_cut(tops - bottoms, float(np.ptp(mean)), least)
         return widened(bottoms[chosen], tops[chosen], noise)
 
@@ -190,11 +190,11 @@ def _is_hidden_by_heights(effect: Effect) -> bool:
     if np.ptp(centred.ends) <= max(30 * effect.curves.noise, _TRIVIAL * np.ptp(plain.extent)):
         return False
     # The heights of probabilities are worth keeping, unless much is gained without them.
-    gain = 2.5 if _shows_probabilities(effect) else 1.25
+    gain = 2.5 if shows_probabilities(effect) else 1.25
     return bool(height >= gain * np.ptp(centred.extent))
 
 
-def _shows_probabilities(effect: Effect) -> bool:
+def shows_probabilities(effect: Effect) -> bool:
     return effect.curves.scale == "response" and effect.subject.model.is_probability
 
 

@@ -23,12 +23,12 @@ from dice_widget.scene.drawing.primitives import (
 )
 from dice_widget.scene.drawing.ticks import shortened, value_axis
 from dice_widget.scene.feature_tab.base import FeaturePane, entry
-from dice_widget.scene.feature_tab.cloud import Limits
+from dice_widget.scene.feature_tab.cloud import Limits, shows_probabilities
 
 _ROW, _OWN_VALUE = Ink(VERMILION, 2), Ink(VERMILION, 9, is_dot=True)
 _OFF_THE_AXIS = Ink(VERMILION, 1, fill=0.85)
 _SELECTED_BAND = Ink(PINK, 0.8, fill=0.3)
-_COINCIDING, _HALO = Ink(CLOUD, 5.5), Ink(PAPER, 4.6)
+_COINCIDING, _HALO = Ink(CLOUD, 5.5), Ink(PAPER, 4.2)
 #: Curves within this share of the axis of each other would all hide under their average.
 _HIDDEN = 0.015
 
@@ -57,7 +57,8 @@ class IcePane(FeaturePane):
             lines.append(row)
         values = np.concatenate([cloud.extent, *lines])
         # One wild curve can widen the band without end, so that too may leave the axis.
-        reach = np.ptp(values) / 2
+        is_bounded = shows_probabilities(self.effect) and not self.look.show_slopes
+        reach = np.ptp(values) * (0.12 if is_bounded else 0.5)
         bands = np.concatenate([edge for each in scene.effects for edge in cloud.band(each)])
         values = np.append(values, bands.clip(values.min() - reach, values.max() + reach))
         return values.min(), values.max()

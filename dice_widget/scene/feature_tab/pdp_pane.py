@@ -37,7 +37,7 @@ _DATA = Ink(GREY, fill=0.38)
 _UNSUPPORTED = Ink(PURPLE, 0.8, fill=0.13)
 _ALE = Ink(GREEN, 2, dashed=True)
 _INTERVAL = Ink(TEAL, fill=0.32)
-_OBSERVED, _PREDICTED = Ink(RED, 6, is_dot=True), Ink(CLOUD, 6, is_dot=True)
+_OBSERVED, _PREDICTED = Ink(RED, 6, is_dot=True), Ink(CLOUD, 8.5, is_dot=True)
 
 
 class Line(NamedTuple):

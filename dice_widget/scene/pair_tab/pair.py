@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dice_widget.analysis.joint import Joint
 from dice_widget.analysis.text import HEADLINES, amount, percent, sample_words
@@ -28,14 +28,17 @@ _GRADES = (
 
 @dataclass(frozen=True)
 class PairScene:
-    """`pane` is meant to be `height` pixels high. As lines, it has no `color_bar`."""
+    """As lines, the `pane` has no `color_bar`."""
 
     pane: Pane
-    height: int
     color_bar: ColorBar | None
     sentence: str
     color: str
     footer: str
+
+    @property
+    def height(self) -> int:
+        return self.pane.height
 
 
 def pair_scene(
@@ -58,7 +61,7 @@ def pair_scene(
         pane, color_bar = heat_map.pane(width, height), heat_map.color_bar()
     sentence, color = _verdict(joint) if judged else (QUESTION, GREY)
     notes = [choice if judged else "", sample_words(joint.subject.dataset), _left_out(surface)]
-    return PairScene(pane, height, color_bar, sentence, color, about(model, notes))
+    return PairScene(replace(pane, height=height), color_bar, sentence, color, about(model, notes))
 
 
 def _verdict(joint: Joint) -> tuple[str, str]:

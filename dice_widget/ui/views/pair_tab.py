@@ -58,8 +58,10 @@ class PairTab(Component):
         if scene is not None:
             self._banner.show(scene.sentence, scene.color)
             left = left_margin([scene.pane])
-            self.pane.show(scene.pane, height=scene.height, left=left, with_x_labels=True)
-            self._color_bar.value = scene.color_bar.html(scene.height) if scene.color_bar else ""
+            self.pane.show(scene.pane, left=left, with_x_labels=True)
+            self._color_bar.value = (
+                scene.color_bar.html(scene.pane.height) if scene.color_bar else ""
+            )
             self._footer.value = html.text(scene.footer, "dice-quiet")
         elif not self._controller.is_working:
             self._banner.show("")

@@ -98,8 +98,8 @@ class PaneView(Component):
         self.caption = factory.html()
         self.view = ipywidgets.Box([self.figure, self.pointer], _dom_classes=["dice-pane"])
 
-    def show(self, pane: Pane, *, left: int, with_x_labels: bool, height: int = 0) -> None:
-        self.pane, height = pane, height or pane.height
+    def show(self, pane: Pane, *, left: int, with_x_labels: bool) -> None:
+        self.pane, height = pane, pane.height
         self.caption.value = html.caption(pane.title, pane.legend)
         labels = 18 + round(LETTER_PIXELS * letters_below(pane.x))
         bottom = labels + 16 if with_x_labels else _TOP_MARGIN
