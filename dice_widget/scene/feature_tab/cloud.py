@@ -207,7 +207,7 @@ def level_order(effects: Sequence[Effect]) -> Ints | None:
     for effect in effects:
         if (movement := np.ptp(effect.pdp)) > effect.curves.noise:
             heights += (effect.pdp - effect.pdp.min()) / movement
-    is_missing = [grid.feature.value(setting) is None for setting in grid.settings]
+    is_missing = np.array([grid.feature.value(setting) is None for setting in grid.settings])
     return np.lexsort((heights.round(9), is_missing))
 
 

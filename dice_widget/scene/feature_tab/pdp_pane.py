@@ -91,7 +91,8 @@ class PdpPane(FeaturePane):
 
     def _output_lines(self) -> list[Line]:
         """The output that the other panes explain keeps the PDP's ink."""
-        names, lines = self.effect.subject.model.outputs.names, []
+        names = self.effect.subject.model.outputs.names
+        lines: list[Line] = []
         for output, pdp in (self.overlays.outputs or {}).items():
             name, ink = f"output {output}", Ink(MORE_LEVELS[output % len(MORE_LEVELS)], 1.8)
             if output == self.effect.curves.output:

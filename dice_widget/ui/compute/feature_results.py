@@ -99,7 +99,8 @@ def feature_scene(
     judged = judged and traits.show_verdict
     among = [each for analysis in controller.analyses.values() if (each := analysis.effect)]
     needs = _overlay_needs(controller.analyses[model], traits)
-    overlays = Overlays(**{part: need.peek() for part, need in needs.items() if need.is_met})
+    known: dict[str, Any] = {part: need.peek() for part, need in needs.items() if need.is_met}
+    overlays = Overlays(**known)
     return Scene(effect, look, selected, judged=judged, among=among, overlays=overlays)
 
 
