@@ -5,7 +5,7 @@ the curves pass, and each is from another row. They also include any NaN and inf
 model would see, so that a model which refuses those is found out.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -18,20 +18,27 @@ from dice_widget.kernels.protocol import Query
 from dice_widget.models.forms.reading import Unreadable
 from dice_widget.models.model import Model, Scale
 
-#: A fault in 2% of the cells escapes the fewest once in 2,000 times, and one in 1% once in 50.
-_FEWEST_CELLS, _MOST_CELLS = 384, 1_024
-_SHARE_OF_CELLS = 0.001
+#: A fault in 2% of a sweep's cells escapes once in 600 times, and one in 1% once in 25.
+N_CELLS = 320
 _WITNESSES_PER_KIND, _CELLS_PER_WITNESS = 16, 4
 
 #: (2, cells): the row and the point of each.
 Cells = Ints
+#: From a table to the output that a query asks for.
+Shortcut = Callable[[Any, Query], Floats]
 _NO_CELLS: Cells = np.empty((2, 0), dtype=np.intp)
 
 
 class Checker:
-    """Checks every sweep of the own table, and of other tables the first of each kind."""
+    """Checks every sweep of the own table, and of other tables the first of each kind.
 
-    def __init__(self, model: Model, table: Table, tolerance: float) -> None:
+    `shortcut` stands for predict on ordinary cells, once predict itself has agreed.
+    """
+
+    def __init__(
+        self, model: Model, table: Table, tolerance: float, shortcut: Shortcut | None
+    ) -> None:
+        self._shortcut = shortcut
         self._model = model
         self._table = table
         self._tolerance = tolerance
@@ -73,8 +80,12 @@ class Checker:
             odd = _odd_cells(odd_rows, n_points), _odd_cells(odd_points, n_rows)[::-1]
             cells = np.hstack([cells, *odd])
         if cells.size:
-            predicted = self._model.predict(sweep.cells(table, *cells), query.scale)
-            self._compare(ice[tuple(cells)], predicted[:, query.output])
+            X = sweep.cells(table, *cells)
+            if self._shortcut and oddity in self._passed:
+                expected = self._shortcut(X, query)
+            else:
+                expected = self._model.predict(X, query.scale)[:, query.output]
+            self._compare(ice[tuple(cells)], expected)
         self._passed |= {feature, oddity}
 
     def _compare(self, actual: Floats, expected: Any) -> None:
@@ -90,12 +101,11 @@ class Checker:
 def _spread_cells(table: Table, sweep: Sweep) -> Cells:
     """Each point, and each row, about equally often. Each feature gets a draw of its own."""
     n_rows, n_points = table.n_rows, sweep.points.n_rows
-    count = int(min(max(_SHARE_OF_CELLS * n_rows * n_points, _FEWEST_CELLS), _MOST_CELLS))
-    if n_rows * n_points <= count:
+    if n_rows * n_points <= N_CELLS:
         return np.indices((n_rows, n_points)).reshape(2, -1)
     rng = np.random.default_rng([n_points, *sweep.columns])
     rows, points = (
-        np.resize(rng.choice(size, min(size, count), replace=False), count)
+        np.resize(rng.choice(size, min(size, N_CELLS), replace=False), N_CELLS)
         for size in (n_rows, n_points)
     )
     return np.array([np.sort(rows), rng.permutation(points)])

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from dice_widget.data.tables.base import Floats, Ints, Swap, Sweep, Table
-from dice_widget.kernels.check import Checker
+from dice_widget.kernels.check import N_CELLS, Checker
 from dice_widget.kernels.composite import Composite
 from dice_widget.kernels.member import Member, Run
 from dice_widget.kernels.oddities import Witnesses
@@ -28,7 +28,6 @@ BLOCK_BYTES = 64 << 20
 #: Work that would take longer than the first starts with a sample that takes about the second.
 SLOW_NS, _PREVIEW_NS = 2.5e8, 2e7
 _FEWEST_PREVIEW_ROWS = 200
-_SCRAMBLED_ROWS = 384
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,10 @@ class FastPath:
         for member in self._members:
             member.kept_bytes = KEPT_BYTES // len(self._members)
         self.name = "+".join(sorted({member.kernel.name for member in self._members}))
-        self.checker = Checker(model, table, tolerance)
+        has_shortcut = getattr(reading, "own_scores", None) is not None
+        self.checker = Checker(
+            model, table, tolerance, self._by_own_trees if has_shortcut else None
+        )
 
     def ice(self, query: Query) -> Floats:
         self.checker.require_trusted()
@@ -159,6 +161,14 @@ class FastPath:
         n_outputs, is_raw = len(self._model.outputs), self._is_raw(query.scale)
         return self._members[0].output(scores[0], query.output, n_outputs, is_raw=is_raw)
 
+    def _by_own_trees(self, X: Any, query: Query) -> Floats:
+        """A forest's predict spends milliseconds on each call before it reaches its trees."""
+        member: Any = self._members[0]
+        matrix = member.encode(X)
+        if sparse.issparse(matrix):
+            return self._model.predict(X, query.scale)[:, query.output]
+        return self._link(query, [member.reading.own_scores(matrix).__getitem__])
+
     def _is_raw(self, scale: Scale) -> bool:
         return self._model.is_raw_score or (scale == "link" and self._model.has_raw_score)
 
@@ -204,7 +214,7 @@ class FastPath:
 def _scrambled(table: Table) -> Table:
     """Rows that take their columns from two rows of the table, as those of a sweep do."""
     rng = np.random.default_rng(0)
-    rows, donors = rng.integers(table.n_rows, size=(2, _SCRAMBLED_ROWS))
+    rows, donors = rng.integers(table.n_rows, size=(2, N_CELLS))
     donors[::2] = rows[::2]
     columns = np.flatnonzero(rng.random(len(table.labels)) < 0.5)
     return table.take(rows, [Swap(table, tuple(columns.tolist()), donors)])

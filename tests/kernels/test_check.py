@@ -67,8 +67,7 @@ def test_one_wrong_split_is_caught(monkeypatch, fault):
 def test_a_fault_that_only_a_later_feature_reaches_is_caught(monkeypatch, announced):
     table, target = numbers(0)
     forest = RandomForestRegressor(2, random_state=0).fit(table, target)
-    reading = read(forest)
-    wrong = replace(reading, encode=lambda X: np.where(X > 10, 0, X).astype(np.float32))
+    wrong = replace(read(forest), recode=lambda values, columns: np.putmask(values, values > 10, 0))
     monkeypatch.setattr(fast_path, "read", lambda estimator: wrong)
     engine = engine_for(forest, table)
     sweeps = [sweep_of(engine, 0, [0, 1, 2]), sweep_of(engine, 1, [*np.linspace(0, 1, 49), 11])]

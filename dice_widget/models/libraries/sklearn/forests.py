@@ -56,7 +56,14 @@ def read_forest(forest: Any) -> TreeReading:
         link=links.share if hasattr(forest, "classes_") else links.identity,
         encode=partial(forest._preprocess_X, reset=False) if has_categories else as_float32,
         step_ns=STEP_NS,
+        own_scores=partial(_mean_of_trees, members, _outputs(forest)),
     )
+
+
+def _mean_of_trees(members: Sequence[Any], outputs: list[tuple[int, int]], matrix: Any) -> Any:
+    matrix = np.ascontiguousarray(matrix, dtype=np.float32)
+    total: Any = sum(member.predict(matrix) for member in members) / len(members)
+    return total.reshape(len(matrix), members[0].n_outputs, -1)[:, *np.transpose(outputs)].T
 
 
 def read_boosting(booster: Any) -> TreeReading:
