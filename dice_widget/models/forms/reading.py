@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
+from dice_widget.data.tables.native import as_array
 from dice_widget.models.forms.ensemble import Ensemble
 from dice_widget.models.links import Link, identity
 
@@ -181,28 +181,14 @@ def as_floats(X: Any, dtype: type = np.float64) -> Any:
             if not matrix.has_canonical_format:
                 matrix = _sorted_copy(matrix)
             return matrix
-        if isinstance(X, pd.DataFrame):
-            return X.to_numpy(dtype=dtype, na_value=np.nan)
-        array = np.asarray(X)
-        if array.dtype == object and hasattr(X, "columns"):
+        array = as_array(X, dtype)
+        if array is None:
             raise Unreadable("a level such as '7' of a polars or Arrow table may stand for a code")
-        return array.astype(dtype, copy=False)
+        return array
 
 
 def as_float32(X: Any) -> Any:
     return as_floats(X, np.float32)
-
-
-def with_codes(frame: pd.DataFrame, codes: dict[int, np.ndarray]) -> pd.DataFrame:
-    """The frame with codes in place of the categorical columns at the given positions."""
-    frame = frame.copy(deep=False)
-    for position, column in codes.items():
-        frame.isetitem(position, column)
-    return frame
-
-
-def categorical_positions(frame: pd.DataFrame) -> list[int]:
-    return [at for at, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.CategoricalDtype)]
 
 
 def _sorted_copy(matrix: Any) -> Any:

@@ -10,16 +10,14 @@ from itertools import chain, compress
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from dice_widget.data.tables.native import categorical_columns, is_pandas, with_codes
 from dice_widget.models import links
 from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_ensemble, codes_in_bitset
 from dice_widget.models.forms.reading import (
     TreeReading,
     Unreadable,
     as_floats,
-    categorical_positions,
-    with_codes,
 )
 from dice_widget.models.libraries import require_known
 from dice_widget.models.library import BoosterLibrary
@@ -153,7 +151,7 @@ def _levels(tree: Fields, index: int) -> np.ndarray:
 
 
 def _encode(fitted_levels: list[list[Any]] | None, is_estimator: bool, X: Any) -> Any:
-    if isinstance(X, pd.DataFrame):
+    if is_pandas(X):
         return as_floats(_coded(X, fitted_levels))
     if isinstance(X, list | np.ndarray):
         X = np.asarray(X)  # of any other type, even int64, LightGBM makes float32
@@ -162,10 +160,9 @@ def _encode(fitted_levels: list[list[Any]] | None, is_estimator: bool, X: Any) -
     return as_floats(X)
 
 
-def _coded(frame: pd.DataFrame, fitted_levels: list[list[Any]] | None) -> pd.DataFrame:
+def _coded(frame: Any, fitted_levels: list[list[Any]] | None) -> Any:
     codes = {}
-    for rank, position in enumerate(categorical_positions(frame)):
-        column = frame.iloc[:, position].array
+    for rank, (position, column) in enumerate(categorical_columns(frame).items()):
         if fitted_levels is not None:
             column = column.set_categories(fitted_levels[rank])
         codes[position] = np.where(column.codes < 0, np.nan, column.codes)

@@ -17,6 +17,7 @@ from scipy import sparse
 from scipy.special import logit, softmax
 
 from dice_widget.data.tables.base import Table
+from dice_widget.data.tables.native import categorical_columns, is_frame, is_pandas, with_codes
 from dice_widget.models import links
 from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_ensemble
 from dice_widget.models.forms.reading import (
@@ -24,8 +25,6 @@ from dice_widget.models.forms.reading import (
     TreeReading,
     Unreadable,
     as_float32,
-    categorical_positions,
-    with_codes,
 )
 from dice_widget.models.libraries import require_known
 from dice_widget.models.library import BoosterLibrary
@@ -152,17 +151,17 @@ def _ensemble(trees: Sequence[Json], weights: np.ndarray, offset: float) -> Ense
 
 
 def _encode(n_columns: int, fitted_levels: list[Json], missing: np.float32, X: Any) -> Any:
-    if hasattr(X, "columns") and X.shape[1] != n_columns:
+    if is_frame(X) and X.shape[1] != n_columns:
         raise Unreadable("a ranker sets aside the column of its queries")
-    if isinstance(X, pd.DataFrame):
+    if is_pandas(X):
         codes = {
-            at: _codes(X.iloc[:, at].array, fitted_levels[at] if fitted_levels else None, missing)
-            for at in categorical_positions(X)
+            at: _codes(column, fitted_levels[at] if fitted_levels else None, missing)
+            for at, column in categorical_columns(X).items()
         }
         matrix = as_float32(with_codes(X, codes))
         is_number = ~np.isin(np.arange(X.shape[1]), list(codes))
         return np.where(is_number & (matrix == missing), np.nan, matrix)
-    if hasattr(X, "columns") and any(stored["values"] for stored in fitted_levels):
+    if is_frame(X) and any(stored["values"] for stored in fitted_levels):
         raise Unreadable("categories in a polars or Arrow table")
     matrix = as_float32(X)
     if np.isnan(missing):
