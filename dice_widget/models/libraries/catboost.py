@@ -5,7 +5,7 @@ Every node of a level has the same split, and a float32 value above its border g
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,10 +13,19 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from dice_widget.data.tables.base import factorized
+from dice_widget.data.tables.convert import copy_table
 from dice_widget.models import links
 from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_trees
-from dice_widget.models.forms.reading import TreeReading, Unreadable, as_float32
+from dice_widget.models.forms.reading import (
+    BORDER,
+    LeafReading,
+    TreeReading,
+    Unreadable,
+    as_float32,
+)
 from dice_widget.models.libraries import require_known
 from dice_widget.models.library import BoosterLibrary
 from dice_widget.models.scoring import Kind, Scoring, classes_by_target, level_names
@@ -36,12 +45,15 @@ _SCORE_NAMES = {
 Json = dict[str, Any]
 
 
-def read(estimator: Any) -> TreeReading:
-    if len(estimator._get_float_feature_indices()) != len(estimator.feature_names_):
-        raise Unreadable("statistics of categories, text or embeddings")
+def read(estimator: Any) -> TreeReading | LeafReading:
+    categorical = estimator.get_cat_feature_indices()
+    if len(estimator._get_float_feature_indices() + categorical) != len(estimator.feature_names_):
+        raise Unreadable("statistics of text or embeddings")
     if not estimator._object._is_oblivious():
         raise Unreadable("trees that are not symmetric")
     model = _exported(estimator)
+    if categorical:
+        return _read_with_categories(estimator, model, categorical)
     members = model["oblivious_trees"]
     splits = [split for member in members for split in member["splits"] or []]
     require_known(chain(model, *members, *splits), _FIELDS)
@@ -59,6 +71,49 @@ def read(estimator: Any) -> TreeReading:
         step_ns=0.1,
         is_symmetric=True,
     )
+
+
+def _read_with_categories(estimator: Any, model: Json, categorical: list[int]) -> LeafReading:
+    members, (scale, biases) = model["oblivious_trees"], model["scale_and_bias"]
+    require_known(chain(model, *members), f"{_FIELDS} ctr_data")
+    values = [np.reshape(member["leaf_values"], (-1, len(biases))) for member in members]
+    return LeafReading(
+        leaves=estimator.calc_leaf_indexes,
+        values=[np.ascontiguousarray(scale * each.T) for each in values],
+        offsets=np.array(biases, dtype=float),
+        borders=np.array(list(_borders(members, model["features_info"])), dtype=BORDER),
+        categorical=categorical,
+        link=_link(estimator),
+        encode=partial(_encode, categorical),
+    )
+
+
+def _borders(members: Sequence[Json], about: Json) -> Iterator[tuple[Any, ...]]:
+    """A split is on a number, a level, or a statistic of levels crossed with splits on numbers.
+
+    CatBoost numbers all that it may split on in that order.
+    """
+    numbers = about.get("float_features") or []
+    start = sum(len(number["borders"] or ()) for number in numbers)
+    start += sum(len(each.get("values") or ()) for each in about["categorical_features"])
+    statistics = [each["elements"] for each in about.get("ctrs") or () for _ in each["borders"]]
+    for tree, member in enumerate(members):
+        for bit, split in enumerate(member["splits"] or ()):
+            require_known([split["split_type"]], "FloatFeature OneHotFeature OnlineCtr")
+            is_statistic = split["split_type"] == "OnlineCtr"
+            for part in statistics[split["split_index"] - start] if is_statistic else [split]:
+                if "float_feature_index" in part:
+                    number = numbers[part["float_feature_index"]]
+                    missing_above = number["nan_value_treatment"] == "AsTrue"
+                    yield tree, bit, number["flat_feature_index"], part["border"], missing_above
+
+
+def _encode(categorical: list[int], X: Any) -> np.ndarray:
+    """The levels get codes that only tell them apart."""
+    table = copy_table(X)
+    columns = (table.column(at) for at in range(len(table.labels)))
+    coded = [factorized(each)[0] if at in categorical else each for at, each in enumerate(columns)]
+    return as_float32(pd.DataFrame(dict(enumerate(coded))))
 
 
 def _exported(estimator: Any) -> Json:
