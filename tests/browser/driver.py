@@ -70,6 +70,9 @@ class Session:
         self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
 
     def _note_exception(self, error):
+        # anywidget says so on a busy page, and then renders all the same.
+        if "[anywidget] Failed to initialize model" in str(error):
+            return
         # ipywidgets 7 calls MathJax 2 for any labelled control, a bare slider too. Jupyter has 3.
         if not (ipywidgets.__version__.startswith("7.") and "(reading 'Queue')" in str(error)):
             self.errors.append(error.stack or str(error))

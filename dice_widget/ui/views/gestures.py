@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dice_widget.scene.drawing.primitives import Point
 from dice_widget.scene.feature_tab.panes import Scene
 from dice_widget.ui.compute.controller import Controller
-from dice_widget.ui.views.pane import PaneView
+from dice_widget.ui.views.pane import Drag, PaneView
 
 #: A drag must be this many pixels wide to zoom, or a shaky click would.
 _NARROWEST_ZOOM = 8
@@ -18,23 +18,17 @@ class Gestures:
         self._panes, self._controller = panes, controller
         self._scene: Scene | None = None
         panes["ice"].on_click = self._choose_row
-        for pane in panes.values():
-            pane.on_double_click = lambda: controller.change(zoom=None)
 
     def follow(self, scene: Scene | None) -> None:
         """Offer what can be done in this scene."""
         self._scene, traits = scene, self._controller.traits
         can_zoom = scene is not None and not scene.x_axis.slotted and "zoom" in traits.controls
-        for name, pane in self._panes.items():
-            if name == "ice" and traits.drag_to_select:
-                drag, hint, pane.on_drag = "box", "drag to select rows", self._select
-            elif name == "dice" and "side" in traits.panes and traits.show_verdict:
-                drag, hint, pane.on_drag = "range", "drag to rank partners here", self._rank
-            else:
-                drag, hint = ("range", "drag to zoom") if can_zoom else ("", "")
-                pane.on_drag = self._zoom
-            with pane.pointer.hold_sync():
-                pane.pointer.drag, pane.pointer.hint = drag, hint
+        for pane in self._panes.values():
+            pane.drag = Drag("range", "drag to zoom", self._zoom) if can_zoom else None
+        if traits.drag_to_select:
+            self._panes["ice"].drag = Drag("box", "drag to select rows", self._select)
+        if "side" in traits.panes and traits.show_verdict:
+            self._panes["dice"].drag = Drag("range", "drag to rank partners here", self._rank)
 
     def _choose_row(self, point: Point) -> None:
         if scene := self._scene:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import bqplot
 import ipywidgets
@@ -52,6 +52,14 @@ class AxisView(Component):
         widget.tick_values = values
 
 
+class Drag(NamedTuple):
+    """The `shape` that a drag draws, the readout's last line, and what is done with its ends."""
+
+    shape: Literal["range", "box"]
+    hint: str
+    action: Callable[[Point, Point], None]
+
+
 def left_margin(panes: list[Pane]) -> int:
     return max(58, round(28 + LETTER_PIXELS * letters_left(panes)))
 
@@ -61,8 +69,10 @@ class PaneView(Component):
 
     Attributes
     ----------
-    on_click, on_double_click, on_drag, on_resize : callable
-        A click gives its `Point`, and a drag, which needs `pointer.drag`, its two ends.
+    on_click, on_resize : callable
+        A click gives its `Point`.
+    drag : Drag or None
+        What a drag does, from the next `show` on.
     width : int or None
         In pixels, margins included, once the page has said.
     lines : dict of str to Lines
@@ -74,8 +84,7 @@ class PaneView(Component):
         self.pane: Pane | None = None
         self.width: int | None = None
         self.on_click: Callable[[Point], None] = lambda point: None
-        self.on_double_click: Callable[[], None] = lambda: None
-        self.on_drag: Callable[[Point, Point], None] = lambda start, end: None
+        self.drag: Drag | None = None
         self.on_resize: Callable[[], None] = lambda: None
         self.lines: dict[str, ThemedLines] = {}
         self.image: bqplot.Image | None = None
@@ -93,10 +102,11 @@ class PaneView(Component):
             layout=ipywidgets.Layout(width="auto", height="100px"),
             _dom_classes=[f"dice-{name}"],
         )
-        self.pointer = factory.make(Pointer, "dice-pointer")
-        self.pointer.on_msg(lambda _, message, __: self.receive(message))
         self.caption = factory.html()
-        self.view = ipywidgets.Box([self.figure, self.pointer], _dom_classes=["dice-pane"])
+        self.view = ipywidgets.Box(_dom_classes=["dice-pane"])
+        self.view.on_msg(lambda _, message, __: self.receive(message))
+        pointer = factory.make(Pointer, "dice-pointer", channel=self.view.model_id)
+        self.view.children = (self.figure, pointer)
 
     def show(self, pane: Pane, *, left: int, with_x_labels: bool) -> None:
         self.pane, height = pane, pane.height
@@ -106,7 +116,11 @@ class PaneView(Component):
         self.view.layout.padding = f"{_TOP_MARGIN}px {RIGHT_MARGIN}px {bottom}px {left}px"
         self.figure.layout.height = f"{height}px"
         style = f"dice-slant-{pane.x.slant}" if with_x_labels else "dice-unlabelled"
-        self.view._dom_classes = ("dice-pane", style)
+        self.view._dom_classes = (
+            "dice-pane",
+            style,
+            f"dice-drag-{self.drag.shape if self.drag else 'none'}",
+        )
         self._show_picture(pane)
         self._show_marks(pane)
         self.figure.marks = [*filter(None, [self.image]), *self._slots]
@@ -132,14 +146,12 @@ class PaneView(Component):
         elif kind == "move":
             answer = None
             if pane and pane.read and (reading := pane.read(point_in(pane, message))):
-                answer = as_message(pane, reading)
-            self.pointer.send({"view": message["view"], "reading": answer})
-        elif kind == "double click":
-            self.on_double_click()
+                answer = as_message(pane, reading, self.drag.hint if self.drag else "")
+            self.view.send({"view": message["view"], "reading": answer})
         elif pane and kind == "click":
             self.on_click(point_in(pane, message))
-        elif pane and kind == "drag":
-            self.on_drag(point_in(pane, message["start"]), point_in(pane, message))
+        elif pane and self.drag and kind == "drag":
+            self.drag.action(point_in(pane, message["start"]), point_in(pane, message))
 
     def _show_marks(self, pane: Pane) -> None:
         for index, mark in enumerate(pane.marks):

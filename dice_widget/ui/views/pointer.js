@@ -14,7 +14,11 @@ function child(parent, tag, className, text = "") {
   return element;
 }
 
-function render({ model, el }) {
+async function render({ model, el }) {
+  // Messages go by the pane's box. anywidget drops all that come to a widget of its own, for
+  // good, if the page was too busy to load this file within two seconds.
+  const channel = await model.widget_manager.get_model(model.get("channel"));
+  const canDrag = () => el.closest(".dice-drag-box, .dice-drag-range");
   const view = Math.random().toString(36).slice(2);
   const guide = child(el, "div", "dice-guide");
   const overlay = el.appendChild(document.createElementNS(SVG, "svg"));
@@ -30,7 +34,7 @@ function render({ model, el }) {
   // Once the kernel is gone there is nobody to tell.
   const send = (type, content) => {
     try {
-      model.send({ type, view, ...content });
+      channel.send({ type, view, ...content }, {});
     } catch {}
   };
 
@@ -69,7 +73,7 @@ function render({ model, el }) {
       name.append(label);
       child(readout, "span", "dice-value", value);
     }
-    if (model.get("hint")) child(readout, "small", "", model.get("hint"));
+    if (reading.hint) child(readout, "small", "", reading.hint);
     for (const attributes of reading.paths) {
       const path = overlay.appendChild(document.createElementNS(SVG, "path"));
       for (const [name, value] of Object.entries(attributes)) path.setAttribute(name, value);
@@ -88,7 +92,7 @@ function render({ model, el }) {
   function showBox() {
     const ends = (key) => [Math.min(pressed[key], here[key]), Math.max(pressed[key], here[key])];
     const [left, right] = ends("x");
-    const [bottom, top] = model.get("drag") === "box" ? ends("y") : [0, 1];
+    const [bottom, top] = el.closest(".dice-drag-box") ? ends("y") : [0, 1];
     box.style.inset = [1 - top, 1 - right, bottom, left].map((s) => `${100 * s}%`).join(" ");
     box.hidden = false;
   }
@@ -115,7 +119,7 @@ function render({ model, el }) {
       const moved = [(here.x - pressed.x) * here.width, (here.y - pressed.y) * here.height];
       isDragging ||= Math.hypot(...moved) > SLACK;
     }
-    if (isDragging && model.get("drag")) {
+    if (isDragging && canDrag()) {
       show(null);
       showBox();
     } else {
@@ -125,11 +129,10 @@ function render({ model, el }) {
   });
   el.addEventListener("pointerup", (event) => {
     if (pressed && !isDragging) send("click", pressed);
-    else if (pressed && model.get("drag")) send("drag", { ...place(event), start: pressed });
+    else if (pressed && canDrag()) send("drag", { ...place(event), start: pressed });
     release();
   });
   el.addEventListener("pointercancel", release);
-  el.addEventListener("dblclick", () => send("double click", {}));
   el.addEventListener("pointerleave", () => {
     here = null;
     show(null);
@@ -141,7 +144,7 @@ function render({ model, el }) {
     if (here && !isDragging) show(message.reading);
     if (isBehind) ask();
   }
-  model.on("msg:custom", receive);
+  channel.on("msg:custom", receive);
 
   // The whole pane's width, since that of the plot depends on the labels that are fitted to it.
   const sizes = new ResizeObserver(() => {
@@ -152,7 +155,7 @@ function render({ model, el }) {
 
   return () => {
     sizes.disconnect();
-    model.off("msg:custom", receive);
+    channel.off("msg:custom", receive);
   };
 }
 

@@ -18,8 +18,7 @@ class Pointer(anywidget.AnyWidget):
     _esm = traitlets.Unicode(files(__package__).joinpath("pointer.js").read_text("utf-8")).tag(
         sync=True
     )
-    drag = traitlets.Enum(["", "range", "box"], "", help="What a drag draws.").tag(sync=True)
-    hint = traitlets.Unicode(help="The readout's last line.").tag(sync=True)
+    channel = traitlets.Unicode(help="The id of the widget that carries them.").tag(sync=True)
 
 
 def point_in(pane: Pane, place: dict[str, float]) -> Point:
@@ -29,9 +28,10 @@ def point_in(pane: Pane, place: dict[str, float]) -> Point:
     return Point(x.at(place["x"]), y.at(place["y"]), *per_pixel)
 
 
-def as_message(pane: Pane, reading: Reading) -> dict[str, Any]:
+def as_message(pane: Pane, reading: Reading, hint: str) -> dict[str, Any]:
     return {
         "title": reading.title,
+        "hint": hint,
         "entries": [
             {"label": label, "value": value, "color": ink.color if ink else "none"}
             for label, value, ink in reading.entries
