@@ -6,10 +6,14 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from dice_widget.data.labels import plain_label
 from dice_widget.data.tables.base import Ints, Table
+from dice_widget.models.library import library_of
 from dice_widget.models.model import Model
+from dice_widget.models.pipelines import last_estimator
 from dice_widget.models.probe import spread_out
 
 _ROWS_COMPARED = 2_000
@@ -60,3 +64,24 @@ def _predicted(model: Model, table: Table, rows: Ints) -> np.ndarray:
     if model.needs_whole_table:
         return model.predict(table.native(), "response")[rows]
     return model.predict(table.build(rows), "response")
+
+
+def numbered_outcomes(y: pd.Series, model: Model, table: Table) -> pd.Series:
+    """Named outcomes as the numbers of a model that could not be fitted on their names.
+
+    Its classes take those names. Any other y, or one that cannot be matched, comes back as it is.
+    """
+    outputs = model.outputs
+    if not (
+        outputs.are_classes and library_of(last_estimator(model.estimator)).numbers_its_classes
+    ):
+        return y
+    codes, found = pd.factorize(y)
+    labels = [plain_label(label) for label in found]
+    if len(labels) != len(outputs) or set(labels) & set(outputs.labels):
+        return y
+    indicators = np.vstack([np.eye(len(labels)), np.full(len(labels), np.nan)])  # -1 is a blank
+    if not name_classes(model, table, labels, lambda rows: indicators[codes[rows]]):
+        return y
+    numbers = np.array([*map(model.outputs.index, labels), np.nan])
+    return pd.Series(numbers[codes], y.index, name=y.name)

@@ -23,9 +23,6 @@ def pipeline_steps(estimator: Any) -> list[Any]:
     return [step for each in inner for step in pipeline_steps(each)] or [estimator]
 
 
-steps_of = pipeline_steps
-
-
 def transformed(steps: Sequence[Any], X: Any) -> Any:
     for step in steps:
         X = step.transform(X)

@@ -89,6 +89,11 @@ def called(model, X):
     return model(X)
 
 
+def suggested(error, model):
+    """The line of code at the end of an error, run as a user would."""
+    return eval(str(error.value).partition("Pass this instead: ")[2], {"model": model})
+
+
 def forest():
     return RandomForestClassifier(5, max_depth=4, random_state=0)
 

@@ -7,7 +7,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from xgboost import XGBClassifier
 
-from dice_widget import DiceWidget
+from dice_widget import DiceExplainer, DiceWidget
 from tests.data.loop import assert_matches_loop
 from tests.models.cases import GRADE, NUMBERS, YES_NO
 
@@ -36,3 +36,14 @@ def test_classes_are_matched_however_they_were_numbered(y, is_sorted):
 def test_a_model_that_cannot_be_matched_is_named(other, message):
     with pytest.raises(ValueError, match=message):
         DiceWidget({"linear": LogisticRegression().fit(NUMBERS, GRADE), "other": other}, NUMBERS)
+
+
+def test_named_outcomes_name_the_classes_of_a_booster():
+    codes, labels = pd.factorize(GRADE)
+    booster = XGBClassifier(n_estimators=5).fit(NUMBERS, codes)
+    explainer = DiceExplainer(booster, NUMBERS, y=GRADE)
+    for number, label in enumerate(labels):
+        assert explainer.effect("a", target=label).quantity == f"probability of {label}"
+        np.testing.assert_array_equal(explainer.subject.outcome.values(number), label == GRADE)
+    with pytest.raises(ValueError, match="classes that the model does not know"):
+        DiceExplainer(booster, NUMBERS, y=np.random.default_rng(0).permutation(GRADE))

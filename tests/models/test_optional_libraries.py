@@ -9,12 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from dice_widget import DiceExplainer, ModelError
 from tests.data.loop import assert_matches_loop
-from tests.models.cases import AMOUNT, GRADE, MIXED, NUMBERS
-
-
-def suggested(error, model):
-    """The line of code at the end of an error, run as a user would."""
-    return eval(str(error.value).partition("Pass this instead: ")[2], {"model": model})
+from tests.models.cases import AMOUNT, GRADE, MIXED, NUMBERS, suggested
 
 
 @pytest.fixture

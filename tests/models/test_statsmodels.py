@@ -10,6 +10,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from dice_widget import DiceExplainer
 from tests.data.loop import assert_matches_loop, loop_ice
+from tests.models.cases import suggested
 
 pytestmark = pytest.mark.usefixtures("no_warnings")
 
@@ -107,3 +108,13 @@ def test_a_formula_on_its_own_frame_leaves_out_the_rows_that_its_fit_did(feature
     assert explainer.subject.dataset.counts(effect.curves.grid).sum() == 146
     assert "4 rows with blanks" in effect.summary()
     assert explainer.partners("a").index.tolist() == ["b"]
+
+
+def test_a_cox_model_is_shown_a_wrapper_that_works():
+    fit = smf.phreg("years ~ a + b", FRAME).fit()
+    with pytest.raises(ValueError, match="Pass this instead") as caught:
+        DiceExplainer(fit, FRAME)
+    effect = DiceExplainer(suggested(caught, fit), FRAME).effect("a", grid=[0, 1])
+    np.testing.assert_allclose(
+        effect.ice[:, 1] / effect.ice[:, 0], np.exp(np.asarray(fit.params)[0])
+    )

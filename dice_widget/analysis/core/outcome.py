@@ -12,6 +12,7 @@ from dice_widget.data.dataset import Dataset
 from dice_widget.data.labels import Lookup, plain_label
 from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.data.tables.pandas import PandasTable
+from dice_widget.models.matching import numbered_outcomes
 from dice_widget.models.model import Model
 
 _LABELS_NAMED = 8
@@ -44,6 +45,8 @@ class Outcome:
 
     def __init__(self, y: Any, dataset: Dataset, model: Model) -> None:
         frame = _as_frame(y, dataset)
+        if frame.shape[1] == 1:
+            frame = numbered_outcomes(frame.iloc[:, 0], model, dataset.full).to_frame()
         self._index = dataset.full.index if isinstance(dataset.full, PandasTable) else None
         classes = _classes_by_column(frame, model)
         self.targets = [

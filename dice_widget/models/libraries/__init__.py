@@ -19,9 +19,9 @@ def read(estimator: Any) -> Any:
     return readers[name](estimator)
 
 
-def require_known(fields: Iterable[str], known: str) -> None:
+def require_known(fields: Iterable[str] | None, known: str) -> None:
     """A field that a later release adds to its models may change what the others mean."""
-    if unknown := set(fields).difference(known.split()):
+    if unknown := set(fields or ()).difference(known.split()):
         raise Unreadable(f"the model has fields that the reader does not know: {sorted(unknown)}")
 
 

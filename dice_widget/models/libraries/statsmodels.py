@@ -50,6 +50,10 @@ class Statsmodels(Library):
     def name(self, estimator: Any) -> str:
         return type(estimator.model).__name__
 
+    def wrapper(self, estimator: Any) -> str:
+        is_cox = _extends(estimator.model, "PHReg")
+        return 'lambda X: model.predict(exog=X, pred_type="hr").predicted_values' if is_cox else ""
+
     def column_names(self, estimator: Any) -> Sequence[Any] | None:
         """A formula picks its columns by name, and takes no notice of others."""
         model = estimator.model

@@ -275,7 +275,7 @@ class XGBoost(BoosterLibrary):
         """A `base_margin` takes the place of the base score, which predict uses without one."""
         booster = _booster(estimator)
         saved = json.loads(booster.save_raw("json"))
-        link = _LINKS.get(saved["learner"]["objective"]["name"])
+        link = _LINKS.get(saved["learner"]["objective"]["name"], links.identity)
         neutral = {links.exponential: "1", links.logistic: "0.5"}.get(link, "0")
         saved["learner"]["learner_model_param"]["base_score"] = neutral
         booster.load_model(bytearray(json.dumps(saved), "utf-8"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -26,7 +26,7 @@ _TARGET_NAMES = (
 
 
 class ScikitLearn(Library):
-    readers = READERS
+    readers: Mapping[str, Callable[[Any], Any]] = READERS
     is_trusted = True
 
     def inner_steps(self, estimator: Any) -> Sequence[Any]:
@@ -94,7 +94,7 @@ class ScikitLearn(Library):
     def coded_columns(self, estimator: Any, columns: Sequence[int]) -> set[int]:
         # An imputer leaves codes as they are.
         steps = (s for s in pipeline_steps(estimator) if type(s).__name__ != "SimpleImputer")
-        first = next(steps, None)
+        first: Any = next(steps, None)
         if first is not estimator:
             return library_of(first).coded_columns(first, columns)
         if not self.knows(estimator):
