@@ -47,6 +47,11 @@ def right_bits(
     return bits
 
 
+def whole_rows(words: np.ndarray) -> np.ndarray:
+    """A view with each row of words as one item, which is far quicker to assign if they are few."""
+    return words.view(f"V{8 * words.shape[-1]}")[..., 0]
+
+
 def set_bits(words: np.ndarray) -> np.ndarray:
     """The positions of the bits that are set in a row of words, ascending."""
     return np.unpackbits(words.view(np.uint8), bitorder="little").view(bool).nonzero()[0]

@@ -1,35 +1,35 @@
 """The rows' side of the tree kernel for deep trees: (node, word of rows) pairs walk down."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
 from dice_widget.kernels.progress import report
-from dice_widget.kernels.trees.bits import BitWeights
+from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, set_bits
 from dice_widget.kernels.trees.points import PointSets
 from dice_widget.kernels.trees.words import ROWS_PER_WORD, RowWords, clustered
 from dice_widget.models.forms.ensemble import Ensemble
 
-_WORD_SHIFT = 5  # a pair is one number: its node, then its word
-#: These many rows walk together, so that their values and sums stay in cache,
-_GROUP_ROWS = ROWS_PER_WORD << _WORD_SHIFT
+_WORD_SHIFT = 6  # a pair is one number: its node, then its word
+_WORD_MASK = (1 << _WORD_SHIFT) - 1
+#: So that their values and sums stay in cache, rows walk in groups of so many columns × words,
+_GROUP_COLUMN_WORDS = 2**13
 #: down as many trees as make this many pairs of a row and a tree.
-_AT_ONCE = 2**15
+_AT_ONCE = 2**16
+_FEW_WORDS = 256
 _SPLIT, _LEAF, _FORK = 1, 2, 3  # and 0 for a node that adds nothing
 
 
-class _Arrivals(NamedTuple):
-    leaves: np.ndarray
-    words: np.ndarray
-    rows: np.ndarray  # as bits
+#: (node, word) pairs at leaves, and the rows of each as bits.
+_Arrivals: TypeAlias = tuple[np.ndarray, np.ndarray]
 
 
 class Frontier:
     """Walks each row down each tree once, going both ways where the grid's points part."""
 
     def __init__(self, ensemble: Ensemble, sweeps: Sequence[PointSets]) -> None:
-        """`sweeps` vary different columns, in every combination."""
+        """`sweeps` are laid out as lines. They vary different columns, in every combination."""
         self._ensemble, self._sweeps = ensemble, sweeps
         self._trees = trees = ensemble.trees
         self._kinds = np.add(trees.is_leaf, _SPLIT, dtype=np.uint8)
@@ -42,31 +42,30 @@ class Frontier:
     def steps(self, values: np.ndarray) -> np.ndarray:
         """The (positions, rows) steps along the only sweep, for the (columns, rows) values."""
         [sets] = self._sweeps
-        order, parts = self._clustered(values), []
-        for rows, walks in self._groups(values, order):
-            sums = np.zeros((len(sets.layout.order), len(rows)))
+        steps = np.empty((len(sets.layout.order), values.shape[1]))
+        for rows, walks in self._groups(values):
+            sums = np.zeros((len(steps) + 1, len(rows)))
             for arrivals in walks:
-                _add_steps(sums, arrivals, self._ensemble.values, sets)
-            parts.append(sums)
-        return np.hstack(parts).take(np.argsort(order), axis=1)
+                self._add_runs(sums, *arrivals)
+            for by_row, own in zip(steps, sums, strict=False):
+                by_row[rows] = own
+        return steps
 
     def leaf_weights(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """By node: the weight of the rows that reach that leaf at any point."""
         totals = np.zeros(self._trees.n_nodes)
-        for rows, walks in self._groups(values, self._clustered(values)):
+        for rows, walks in self._groups(values):
             bit_weights = BitWeights(weights.take(rows), ROWS_PER_WORD)
-            for leaves, words, bits in walks:
-                np.add.at(totals, leaves, bit_weights.of_words(bits, words))
+            for pairs, bits in walks:
+                np.add.at(
+                    totals, pairs >> _WORD_SHIFT, bit_weights.of_words(bits, pairs & _WORD_MASK)
+                )
         return totals
 
-    def _clustered(self, values: np.ndarray) -> np.ndarray:
-        return clustered(self._trees, values, np.concatenate([s.varied for s in self._sweeps]))
-
-    def _groups(
-        self, values: np.ndarray, order: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, Iterator[_Arrivals]]]:
+    def _groups(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, Iterator[_Arrivals]]]:
         """A few words of rows at a time, and the leaves that they reach, a few trees at a time."""
-        n_trees = self._trees.n_trees
+        varied = np.concatenate([sets.varied for sets in self._sweeps])
+        order, n_trees = clustered(self._trees, values, varied), self._trees.n_trees
 
         def walks(done: int, rows: np.ndarray) -> Iterator[_Arrivals]:
             words = RowWords(self._trees, values.take(rows, axis=1))
@@ -75,12 +74,12 @@ class Frontier:
                 report((done + len(rows) * roots[0] / n_trees) / len(order))
                 yield self._walk(roots, words)
 
-        for done in range(0, len(order), _GROUP_ROWS):
-            rows = order[done : done + _GROUP_ROWS]
+        size = ROWS_PER_WORD * int(np.clip(_GROUP_COLUMN_WORDS // max(len(values), 1), 1, _WORD_MASK + 1))
+        for done in range(0, len(order), size):
+            rows = order[done : done + size]
             yield rows, walks(done, rows)
 
     def _walk(self, roots: np.ndarray, words: RowWords) -> _Arrivals:
-        word_mask = (1 << _WORD_SHIFT) - 1
         pairs = np.add.outer(roots << _WORD_SHIFT, np.arange(words.n_words)).ravel()
         rows = np.tile(words.present, len(roots))
         arrived_pairs, arrived_rows = [], []
@@ -95,47 +94,49 @@ class Frontier:
 
             going = np.concatenate([splits, forks])
             pairs, left = pairs.take(going), rows.take(going)
-            nodes, word, asking = pairs >> _WORD_SHIFT, pairs & word_mask, slice(len(splits))
+            nodes, word, asking = pairs >> _WORD_SHIFT, pairs & _WORD_MASK, slice(len(splits))
             right = words.going_right(nodes[asking], word[asking])
             right &= left[asking]
             left[asking] ^= right
             word += self._trees.left.take(nodes) << _WORD_SHIFT
             pairs = np.concatenate([word, word + (1 << _WORD_SHIFT)])
             rows = np.concatenate([left, right, left[len(splits) :]])
-        pairs = np.concatenate(arrived_pairs)
-        return _Arrivals(pairs >> _WORD_SHIFT, pairs & word_mask, np.concatenate(arrived_rows))
+        return np.concatenate(arrived_pairs), np.concatenate(arrived_rows)
 
-
-def _add_steps(sums: np.ndarray, arrivals: _Arrivals, values: np.ndarray, sets: PointSets) -> None:
-    """Add each leaf's steps for each of its rows, two steps at a time, as an interval has."""
-    steps, (leaves, words, rows) = sets.steps, arrivals
-    own_sets = sets.set_of_node.take(leaves).astype(np.intp)
-    step, n_steps = steps.first.take(own_sets), steps.counts.take(own_sets)
-    values, starts = values.take(leaves), words * ROWS_PER_WORD
-    while len(step):
-        second = step + (n_steps > 1)
-        cells = [steps.position.take(at) * sums.shape[1] + starts for at in (step, second)]
-        heights = [steps.height.take(at) * values for at in (step, second)]
-        heights[1] *= n_steps > 1
-        _add_by_bit(sums.reshape(-1), rows, cells, heights)
-        more = np.flatnonzero(n_steps > 2)
-        step, n_steps = step.take(more) + 2, n_steps.take(more) - 2
-        values, starts, rows = (part.take(more) for part in (values, starts, rows))
+    def _add_runs(self, sums: np.ndarray, pairs: np.ndarray, rows: np.ndarray) -> None:
+        """For each row of each leaf, step up where a run of its points starts and down after."""
+        [sets] = self._sweeps
+        order = np.argsort(~np.bitwise_count(rows), kind="stable")
+        pairs, rows = pairs.take(order), rows.take(order)
+        leaves, first_rows = pairs >> _WORD_SHIFT, (pairs & _WORD_MASK) * ROWS_PER_WORD
+        values, runs = self._ensemble.values.take(leaves), sets.set_of_node.take(leaves).astype(int)
+        starts, stops, following = sets.runs
+        while len(runs):
+            ups, downs = (ends.take(runs) * np.intp(sums.shape[1]) for ends in (starts, stops))
+            _add_by_bit(sums.reshape(-1), rows, ups + first_rows, downs + first_rows, values)
+            runs = following.take(runs)
+            more = np.flatnonzero(runs > 0)
+            runs, rows, first_rows, values = (
+                a.take(more) for a in (runs, rows, first_rows, values)
+            )
 
 
 def _add_by_bit(
-    sums: np.ndarray, bits: np.ndarray, cells: list[np.ndarray], heights: list[np.ndarray]
+    sums: np.ndarray, bits: np.ndarray, ups: np.ndarray, downs: np.ndarray, values: np.ndarray
 ) -> None:
-    """Add each height to the cell as far beyond its own as each set bit of its word."""
-    # With the fullest words first, those that have a k-th bit are always the first few.
-    n_set = np.bitwise_count(bits)
-    order = np.argsort(~n_set, kind="stable")
-    bits = bits.take(order)
-    adds = [(at.take(order), by.take(order)) for at, by in zip(cells, heights, strict=True)]
-    for count in np.bincount(n_set)[:0:-1].cumsum()[::-1].tolist():
-        bits = bits[:count]
-        below = bits - np.uint64(1)
+    """For each set bit i of each word, add its value at `ups + i` and take it off at `downs + i`.
+
+    The fullest words come first, so that those which have a k-th bit are always the first few.
+    """
+    bits = bits.copy()
+    while len(bits) > _FEW_WORDS:
+        below, own = bits - np.uint64(1), slice(len(bits))
         lowest = np.bitwise_count(below & ~bits).astype(np.intp)
+        np.add.at(sums, ups[own] + lowest, values[own])
+        np.subtract.at(sums, downs[own] + lowest, values[own])
         bits &= below
-        for at, by in adds:
-            np.add.at(sums, at[:count] + lowest, by[:count])
+        bits = bits[: np.count_nonzero(bits)]
+    found = set_bits(bits)
+    own, bit = found // WORD_BITS, found & WORD_BITS - 1
+    np.add.at(sums, ups.take(own) + bit, values.take(own))
+    np.subtract.at(sums, downs.take(own) + bit, values.take(own))

@@ -11,7 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from dice_widget.kernels.progress import report
-from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, padded_positions, present_bits
+from dice_widget.kernels.trees.bits import (
+    WORD_BITS,
+    BitWeights,
+    padded_positions,
+    present_bits,
+    whole_rows,
+)
 from dice_widget.kernels.trees.points import Layout, Steps, box_steps, descend, point_sets
 from dice_widget.models.forms.ensemble import Ensemble
 
@@ -143,7 +149,6 @@ class LeafPairs:
 
 def _count_failures(at_least: np.ndarray, conditions: _Conditions) -> None:
     size = max(1, _CHUNK_WORDS // at_least.shape[2])
-    as_cells = at_least.view(f"V{at_least[0, :1].nbytes}")[..., 0]  # quicker to assign to
     for start in range(0, len(conditions.leaves), size):
         leaves = conditions.leaves[start : start + size].astype(np.intp)
         failing = conditions.failing.take(conditions.sets[start : start + size], axis=0)
@@ -151,8 +156,8 @@ def _count_failures(at_least: np.ndarray, conditions: _Conditions) -> None:
         three |= two & failing
         two |= one & failing
         one |= failing
-        for cells, plane in zip(as_cells, (one, two, three), strict=True):
-            cells[leaves] = plane.view(cells.dtype)[:, 0]
+        for plane, counted in zip(at_least, (one, two, three), strict=True):
+            whole_rows(plane)[leaves] = whole_rows(counted)
 
 
 def _binned(positions: np.ndarray, count: int) -> tuple[np.ndarray, int]:

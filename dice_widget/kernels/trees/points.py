@@ -15,10 +15,11 @@ from dice_widget.kernels.trees.bits import (
     right_bits,
     set_bits,
     unpack,
+    whole_rows,
 )
 from dice_widget.models.forms.ensemble import Trees
 
-_CHUNK_CELLS = 2**22
+_CHUNK_CELLS, _CHUNK_WORDS = 2**22, 2**15
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,9 @@ class Steps(NamedTuple):
     def of(self, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """All the steps of `sets`, and for each the position in `sets` that it is from."""
         counts = self.counts.take(sets)
-        owner = np.repeat(np.arange(len(sets)), counts)
-        shift = self.first.take(sets) - (np.cumsum(counts) - counts)
+        ends = np.cumsum(counts)
+        owner = np.bincount(ends)[:-1].cumsum()  # np.repeat is slow for counts that are small
+        shift = self.first.take(sets) - (ends - counts)
         return np.arange(len(owner)) + shift.take(owner), owner
 
 
@@ -105,6 +107,25 @@ class PointSets:
     @cached_property
     def steps(self) -> Steps:
         return _line_steps(self.sets) if self.layout.shape[0] == 1 else self._grid_steps()
+
+    @cached_property
+    def runs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The sets of a line as runs of points: each one's start, stop, and next run or 0.
+
+        Run i is the first of set i.
+        """
+        first, counts, position, height = self.steps
+        is_last = np.zeros(len(position) + 2, dtype=bool)
+        is_last[(first + counts - 1)[counts > 0]] = is_last[-2:] = True
+        is_later = height > 0
+        is_later[first[counts > 0]] = False
+        ups = np.concatenate([first, np.flatnonzero(is_later)])
+        position = np.append(position, [0, 0]).astype(np.int32)
+        stops = np.where(is_last.take(ups), len(self.layout.order), position.take(ups + 1))
+        goes_on = np.flatnonzero(~(is_last.take(ups) | is_last.take(ups + 1)))
+        following = np.zeros(len(ups), dtype=np.int32)
+        following[goes_on] = len(first) + np.searchsorted(ups[len(first) :], ups[goes_on] + 2)
+        return position.take(ups), stops, following
 
     def unreached(self, trees: Trees) -> np.ndarray:
         """The children of `splits` that no point gets to."""
@@ -150,7 +171,7 @@ def descend(
     right = right_bits(trees, splits, by_column.__getitem__, points.shape[1])
     sets = np.empty((2 * len(splits) + 1, right.shape[1]), dtype=np.uint64)
     sets[0] = ALL_BITS
-    made = sets[1:].reshape(len(splits), 2, right.shape[1])
+    made = whole_rows(sets)[1:].reshape(-1, 2)
 
     set_of_node = np.zeros(trees.n_nodes, dtype=np.int32)
     # Siblings lie side by side, so one wide number sets both.
@@ -165,8 +186,10 @@ def descend(
         done += len(parents)
         if start < stop:
             arriving = sets.take(set_of_node.take(splits[start:stop]), axis=0)
-            going_right = arriving & right[start:stop]
-            made[start:stop] = np.stack([arriving ^ going_right, going_right], axis=1)
+            going_right = right[start:stop]
+            going_right &= arriving
+            arriving ^= going_right
+            made[start:stop, 0], made[start:stop, 1] = map(whole_rows, (arriving, going_right))
             siblings[own_siblings[start:stop]] = own_sets[start:stop]
     return splits, sets, set_of_node
 
@@ -185,17 +208,22 @@ def box_steps(
 
 def _line_steps(sets: np.ndarray) -> Steps:
     """A set steps up, then down, and so on, wherever a bit differs from the one before."""
-    n_words = sets.shape[1]
-    carried = np.roll(sets.ravel() >> np.uint64(WORD_BITS - 1), 1)
-    carried[::n_words] = 0
-    edges = sets.ravel() << np.uint64(1)
-    edges |= carried
-    edges ^= sets.ravel()
-    words = np.flatnonzero(edges != 0)
-    bits = set_bits(edges.take(words))
-    word = words.take(bits // WORD_BITS)
-    owner = word // n_words
-    position = (word - owner * n_words) * WORD_BITS + (bits & WORD_BITS - 1)
+    n_words, found = sets.shape[1], []
+    size = max(1, _CHUNK_WORDS // n_words)
+    for start in range(0, len(sets), size):
+        words = sets[start : start + size].ravel()
+        edges = np.roll(words >> np.uint64(WORD_BITS - 1), 1)
+        edges[::n_words] = 0
+        edges |= words << np.uint64(1)
+        edges ^= words
+        filled = np.flatnonzero(edges != 0)
+        bits = set_bits(edges.take(filled))
+        found.append(
+            (filled.take(bits // WORD_BITS) + start * n_words) * WORD_BITS + (bits & WORD_BITS - 1)
+        )
+    position = np.concatenate(found)
+    owner = position // (n_words * WORD_BITS)
+    position -= owner * (n_words * WORD_BITS)
     counts = np.bincount(owner, minlength=len(sets))
     first = np.cumsum(counts) - counts
-    return Steps(first, counts, position, 1.0 - 2 * (np.arange(len(bits)) - first.take(owner) & 1))
+    return Steps(first, counts, position, 1.0 - 2 * (np.arange(len(owner)) - first.take(owner) & 1))

@@ -64,7 +64,8 @@ class TreeKernel:
         ensemble = self._reading.ensembles[score]
         used = np.flatnonzero(np.isin(ensemble.trees.columns, varied))
         values = self._reading.split_values(points, ensemble.trees.columns[used])
-        sets = point_sets(ensemble.trees, used, values, Layout.of(values))
+        layout = Layout.of(values) if ensemble in self._masked else Layout.line(values)
+        sets = point_sets(ensemble.trees, used, values, layout)
         if ensemble not in self._masked:
             return _frontier_plan(ensemble, sets)
         if self._reading.is_symmetric and len(ensemble.trees.splits_by_level) <= MAX_DEPTH:
