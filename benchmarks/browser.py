@@ -48,6 +48,18 @@ TO_REPAINT = """async () => {
     return [took, freeze];
 }"""
 
+# Moves the pointer over the curves, and waits for a frame with the values there.
+TO_READOUT = """async across => {
+    const layer = document.querySelector(".dice-ice + .dice-pointer");
+    const { left, top, width, height } = layer.getBoundingClientRect();
+    const readout = layer.querySelector(".dice-readout"), before = readout.textContent;
+    const place = {clientX: left + across * width, clientY: top + height / 2};
+    const started = performance.now();
+    layer.dispatchEvent(new PointerEvent("pointermove", place));
+    do await new Promise(requestAnimationFrame); while (readout.textContent === before);
+    return [performance.now() - started, 0];
+}"""
+
 
 def repaint(session, act, watched=".dice-ice"):
     return session.page.evaluate(TO_REPAINT.replace("ACT", act).replace("WATCHED", watched))
@@ -110,13 +122,16 @@ def gestures(session, size):
     ]:
         yield report(f"{title}, {size}", rounds(session, click, prepare), target)
     session.run(plain)
+    session.settle()
+    readouts = [session.page.evaluate(TO_READOUT, (0.5 + n) / ROUNDS) for n in range(ROUNDS)]
+    yield report(f"Readout under the pointer, {size}", readouts, 50)
 
 
 def measure(session):
     session.run(SETUP)
     yield report("First display, reference forest", [display(session, REFERENCE)], 1500)
     uncached = "w.refresh(); w.wait()"
-    yield report("Feature change, not cached", rounds(session, change_feature, uncached), 150)
+    yield report("Feature change, not cached", rounds(session, change_feature, uncached), 100)
     yield from gestures(session, "569 rows")
     for n_rows, target in ((10_000, 250), (100_000, 800)):
         session.run("w.close()")

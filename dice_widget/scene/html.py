@@ -40,8 +40,8 @@ def heading(title: str, aside: str = "", model: Hashable = None) -> str:
     return f'<div class="dice-heading">{_model_name(model)}{escape(title)} {quiet}</div>'
 
 
-def caption(title: str, legend: Iterable[Key], after: str = "") -> str:
-    return f'<div class="dice-caption"><b>{escape(title)}</b>{_keys(legend)}{after}</div>'
+def caption(title: str, legend: Iterable[Key]) -> str:
+    return f'<div class="dice-caption"><b>{escape(title)}</b>{_keys(legend)}</div>'
 
 
 def keys(legend: Iterable[Key]) -> str:
@@ -75,12 +75,13 @@ def _model_name(model: Hashable) -> str:
 
 
 def _keys(legend: Iterable[Key]) -> str:
-    return "".join(
-        f"<span>{_swatch(ink)}{escape(label)}</span>"
-        if ink
-        else f"<hr><span>{escape(label)}</span>"
-        for label, ink in legend
-    )
+    """In runs, which move to the next line as a whole. A heading starts one."""
+    runs = [""]
+    for label, ink in legend:
+        if ink is None:
+            runs.append("")
+        runs[-1] += f"<span>{_swatch(ink) if ink else ''}{escape(label)}</span>"
+    return "".join(f'<span class="dice-run">{run}</span>' for run in runs if run)
 
 
 def _swatch(ink: Ink) -> str:

@@ -74,7 +74,9 @@ class Frontier:
                 report((done + len(rows) * roots[0] / n_trees) / len(order))
                 yield self._walk(roots, words)
 
-        size = ROWS_PER_WORD * int(np.clip(_GROUP_COLUMN_WORDS // max(len(values), 1), 1, _WORD_MASK + 1))
+        size = ROWS_PER_WORD * int(
+            np.clip(_GROUP_COLUMN_WORDS // max(len(values), 1), 1, _WORD_MASK + 1)
+        )
         for done in range(0, len(order), size):
             rows = order[done : done + size]
             yield rows, walks(done, rows)

@@ -128,6 +128,8 @@ class XAxis:
         if grid.warp.is_linear:
             whole = bool((grid.settings % 1 == 0).all())
             ticks, labels = number_ticks(self.low, last, count, whole=whole)
+            if len(ticks) < 3:
+                ticks, labels = number_ticks(self.low, last, count + 2, whole=whole)
         else:
             ticks, labels = warped_ticks(grid.warp, self.low, last, count)
             asides.append(grid.warp.name)
