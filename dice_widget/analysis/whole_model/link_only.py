@@ -19,7 +19,7 @@ from dice_widget.models.model import Model, Scale
 #: Two sets of features that may interact.
 Sides: TypeAlias = tuple[Sequence[Hashable], Sequence[Hashable]]
 
-_ROWS = 2_000
+_ROWS, _FEWEST_ROWS = 2_000, 500  # in all, and for each way to part the features
 #: The most interaction that may be left on the other scale: as a share of the joint effect,
 _MOST_SHARE = 0.05
 #: and as a part of that share on the response scale.
@@ -82,14 +82,14 @@ def _halvings(names: Sequence[Hashable]) -> list[Sides]:
 def _corners(subject: Subject, output: int, scale: Scale, sides: Sequence[Sides]) -> Floats:
     """(4, n) predictions for rows that take neither side from another row, either, and both."""
     dataset, rng = subject.dataset, np.random.default_rng(subject.dataset.seed)
-    table = dataset.table
+    table, size = dataset.table, max(_ROWS // len(sides), _FEWEST_ROWS)
 
     def each_halving() -> Iterator[Floats]:
         for index, halves in enumerate(sides):
             if subject.model.needs_whole_table:
                 own, donors = np.arange(table.n_rows), rng.permutation(table.n_rows)
             else:
-                own, donors = (by_weight(dataset.weights, _ROWS, rng) for _ in range(2))
+                own, donors = (by_weight(dataset.weights, size, rng) for _ in range(2))
             sources = [(own, donors, own, donors), (own, own, donors, donors)]
             swaps = [
                 Swap(table, columns_of(dataset, half), np.concatenate(rows))

@@ -7,9 +7,10 @@ from math import prod
 import numpy as np
 
 from dice_widget.kernels.progress import step
-from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, padded_positions, present_bits
+from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, present_bits
 from dice_widget.kernels.trees.frontier import Frontier
-from dice_widget.kernels.trees.points import PointSets, box_steps, descend
+from dice_widget.kernels.trees.points import PointSets, box_steps
+from dice_widget.kernels.trees.scattered import row_sets
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 
 _BLOCK_CELLS, _BLOCK_BITS = 2**20, 2**27  # rows × columns, and rows × nodes
@@ -55,7 +56,6 @@ def _leaf_weights(
     trees: Trees, sweeps: Sequence[PointSets], values: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     """`Frontier.leaf_weights` for shallow trees, whose every node can have a bit for every row."""
-    fixed = np.setdiff1d(np.arange(len(values)), np.concatenate([sets.varied for sets in sweeps]))
-    _, rows, set_of_node = descend(trees, fixed, values[fixed][:, padded_positions(len(weights))])
+    rows, set_of_node = row_sets(trees, np.concatenate([sets.varied for sets in sweeps]), values)
     rows &= present_bits(len(weights))
     return BitWeights(weights, WORD_BITS).of_sets(rows).take(set_of_node) * trees.is_leaf

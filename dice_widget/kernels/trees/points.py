@@ -19,6 +19,7 @@ from dice_widget.kernels.trees.bits import (
 )
 from dice_widget.models.forms.ensemble import Trees
 
+_FEW_STEPS = 4
 _CHUNK_CELLS, _CHUNK_WORDS = 2**22, 2**15
 
 
@@ -103,6 +104,14 @@ class PointSets:
         flags = np.zeros(len(self.set_of_node), dtype=bool)
         flags[self.splits] = True
         return flags
+
+    @property
+    def is_scattered(self) -> bool:
+        """Whether the points are in a line along which the sets have many steps."""
+        if self.layout.shape[0] > 1 or len(self.varied) < 2:
+            return False
+        edges = np.bitwise_count((self.sets ^ self.sets << np.uint64(1)) >> np.uint64(1))
+        return bool(edges.sum() > _FEW_STEPS * len(self.sets))
 
     @cached_property
     def steps(self) -> Steps:

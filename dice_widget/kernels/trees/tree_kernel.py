@@ -12,6 +12,7 @@ from dice_widget.kernels.trees.bits import WORD_BITS
 from dice_widget.kernels.trees.frontier import Frontier
 from dice_widget.kernels.trees.masks import LeafSum, Tests
 from dice_widget.kernels.trees.points import Layout, PointSets, point_sets
+from dice_widget.kernels.trees.scattered import LeafProduct
 from dice_widget.kernels.trees.symmetric import MAX_DEPTH, SymmetricSum
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 from dice_widget.models.forms.reading import TreeReading
@@ -68,6 +69,9 @@ class TreeKernel:
         sets = point_sets(ensemble.trees, used, values, layout)
         if ensemble not in self._masked:
             return _frontier_plan(ensemble, sets)
+        if sets.is_scattered:
+            product = LeafProduct(ensemble, sets)
+            return Plan(lambda rows: product.scores(rows.values[ensemble.trees]), product.row_ns)
         if self._reading.is_symmetric and len(ensemble.trees.splits_by_level) <= MAX_DEPTH:
             return self._masked[ensemble].symmetric_plan(sets)
         return self._masked[ensemble].plan(sets, kept)
