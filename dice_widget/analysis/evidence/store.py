@@ -51,10 +51,14 @@ class Store:
         """The result of `function` for one model, which is in memory no longer than it must be."""
         if key in self._ready:
             return function(self._ready[key])
-        try:
-            return function(self._prepare(self._load(key)))
-        finally:
-            gc.collect()  # a subject refers to itself, and few new objects mean few collections
+        subject = self._prepare(self._load(key))
+        result, model = function(subject), weakref.ref(subject.model)
+        del subject
+        # A model may be in a cycle, and large arrays do not prompt a collection.
+        for generation in (1, 2):
+            if model() is not None:
+                gc.collect(generation)
+        return result
 
     def _load(self, key: Hashable) -> Any:
         assert self._file is not None
