@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -18,7 +19,7 @@ from dice_widget.data.feature import Feature
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.labels import Lookup, plain_label
 from dice_widget.data.memory import Remembering, remembered
-from dice_widget.data.sample import checked_weights, explained_rows
+from dice_widget.data.sample import checked_weights, explained_rows, weighted_sample
 from dice_widget.data.store import Store
 from dice_widget.data.tables.base import NO_ROWS, Floats, Ints, Table
 from dice_widget.data.tables.convert import refuse_repeats
@@ -96,6 +97,17 @@ class Dataset(Remembering):
         """The features that have something to vary."""
         constant = self.full.constant_columns()
         return [name for name, columns in self.columns.items() if not constant.issuperset(columns)]
+
+    def thinned(self, most: int) -> Dataset:
+        """The same table and features, with at most `most` of these rows explained."""
+        if len(self.rows) <= most:
+            return self
+        thin = copy(self)
+        members, thin.weights = weighted_sample(
+            self.weights, most, np.random.default_rng(self.seed)
+        )
+        thin.rows, thin.table = self.rows[members], self.table.take(members)
+        return thin
 
     def has_label(self, key: Any) -> bool:
         return self._group_names.get(key) is not None or self._positions.get(key) is not None

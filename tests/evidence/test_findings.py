@@ -89,6 +89,13 @@ def test_a_link_is_no_interaction():
     assert not any(logistic.evidence(name, 4).interacts for name in X)
 
 
+def test_a_product_interacts_in_the_units_of_y_and_not_on_the_log_scale():
+    prices = np.exp(X["a"] + X["c"] + np.random.default_rng(0).normal(0, 0.1, len(X)))
+    explainer = DiceExplainer(forest(random_state=0).fit(X, prices), X, y=prices)
+    assert explainer.evidence("c", 4).interacts
+    assert not explainer.evidence("c", scale="log").interacts
+
+
 def test_several_classes():
     rng = np.random.default_rng(0)
     scores = np.column_stack([5 * X["a"] * X["b"], 2 * X["c"], np.zeros(len(X))])

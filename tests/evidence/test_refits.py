@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from dice_widget import DiceExplainer
-from dice_widget.analysis.evidence import store
+from dice_widget.analysis.evidence import model_store
 from dice_widget.analysis.evidence.refits import Data, has_refits, refits_of
 from dice_widget.kernels.progress import Cancelled, current_label, watching
 from tests.evidence.problems import forest, polynomial, spy, table
@@ -203,6 +203,11 @@ def test_simulated_outcomes_stay_positive_for_a_learner_that_takes_logs():
     assert not DiceExplainer(model.fit(X, prices), X, y=prices).evidence("c", 4).interacts
 
 
+def test_a_learner_that_refuses_negative_counts_gets_none():
+    counts = np.random.default_rng(0).poisson(np.exp(X["a"] + 2 * X["c"]))
+    assert margin(forest(criterion="poisson").fit(X, counts), y=counts).min() > 0
+
+
 def test_progress_has_a_time_estimate_and_a_cancelled_job_resumes():
     model, seen = spy().fit(X, y), []
     explainer = DiceExplainer(model, X, y=y)
@@ -232,7 +237,7 @@ def test_large_refits_leave_memory_and_give_the_same_answer(monkeypatch):
 
     model = Large().fit(X, y)
     expected = margin(model)
-    monkeypatch.setattr(store, "KEPT_BYTES", 1)
+    monkeypatch.setattr(model_store, "KEPT_BYTES", 1)
     tracemalloc.start()
     try:
         np.testing.assert_array_equal(margin(model), expected)

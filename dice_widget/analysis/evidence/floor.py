@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from dice_widget.analysis.core.curves import Curves, read_only
 from dice_widget.analysis.core.subject import Subject
-from dice_widget.analysis.evidence.refits import Counts, Data, Refits
+from dice_widget.analysis.evidence.refits import Counts, Data, Refits, simulated_data
 from dice_widget.analysis.stats.derivative import Change, Window
 from dice_widget.data.tables.base import Floats
 from dice_widget.kernels.progress import span
@@ -40,17 +40,17 @@ class Floor:
 def measure_floor(
     subject: Subject, curves: Curves, window: Window, refits: Refits, counts: Counts
 ) -> Floor:
-    curves_of, change = refits.curves_like(curves), Change(curves.grid, window)
+    change = Change(curves.grid, window)
 
     def measure(refit: Subject) -> tuple[float, Floats]:
-        own = curves_of(refit)
+        own = refits.curves_like(curves, refit)
         return own.hidden, change.std(own) ** 2
 
     # The user's model may have seen other rows, or more. This refit has seen the same as the rest.
     with span(0, 0.1):
         [(observed, _)] = refits.map(Data.OBSERVED, 1, measure)
     with span(0.1, 1):
-        measured = refits.map(Data.ADDITIVE, counts.additive, measure)
+        measured = refits.map(simulated_data(subject, curves.scale), counts.simulated, measure)
     nulls, variances = (np.array(column) for column in zip(*measured, strict=True))
     variance = variances.mean(axis=0)
     if not (curves.hidden and observed):

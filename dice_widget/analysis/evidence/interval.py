@@ -20,9 +20,8 @@ def measure_margin(subject: Subject, curves: Curves, refits: Refits, counts: Cou
     from one sample to the next: this is the delete-half jackknife. Unlike a bootstrap sample, a
     half holds no copies of a row, which would mislead early stopping and nearest neighbours.
     """
-    curves_of = refits.curves_like(curves)
-    pdps = np.array(refits.map(Data.HALF, counts.halves, lambda refit: curves_of(refit).pdp))
-    variance = centred(pdps, curves.density).var(axis=0, ddof=1)
+    pdps = refits.map(Data.HALF, counts.halves, lambda refit: refits.curves_like(curves, refit).pdp)
+    variance = centred(np.array(pdps), curves.density).var(axis=0, ddof=1)
     variance = _with_lone_levels(subject, curves, variance) + _variance_from_rows(curves)
     return read_only(stdtrit(counts.halves - 1, (1 + LEVEL) / 2) * np.sqrt(variance))
 

@@ -27,12 +27,13 @@ class Recurrence:
 def measure_recurrence(effect: Effect, refits: Refits, counts: Counts) -> Recurrence:
     if not is_in_doubt(effect.subject, effect.curves):
         return Recurrence({}, {})
-    curves_of = refits.curves_like(effect.curves)
 
     def of_refit(refit: Subject) -> tuple[list[Hashable], list[Hashable]]:
         refit = copy(refit)
         refit.cache = CurveCache()  # so that its curves go when it does
-        return _findings(replace(effect, subject=refit, curves=curves_of(refit)))
+        return _findings(
+            replace(effect, subject=refit, curves=refits.curves_like(effect.curves, refit))
+        )
 
     own_partners, own_split = _findings(effect)
     partners, splits = zip(*refits.map(Data.HALF, counts.halves, of_refit), strict=True)

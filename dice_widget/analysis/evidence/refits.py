@@ -17,15 +17,15 @@ from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.evidence.halves import Halves
 from dice_widget.analysis.evidence.learner import Learner, RefitError
-from dice_widget.analysis.evidence.simulation import Simulation
-from dice_widget.analysis.evidence.store import Store
+from dice_widget.analysis.evidence.model_store import ModelStore
+from dice_widget.analysis.evidence.simulation import Simulation, additive_link
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.labels import Lookup
 from dice_widget.data.memory import remembered
-from dice_widget.data.sample import weighted_sample
 from dice_widget.data.tables.base import Floats, Ints
+from dice_widget.kernels.parallel import Map
 from dice_widget.kernels.progress import span, step
-from dice_widget.models.model import Model, explained
+from dice_widget.models.model import Model, Scale, explained
 from dice_widget.models.pipelines import last_estimator
 
 T = TypeVar("T")
@@ -43,13 +43,14 @@ class Data(IntEnum):
     OBSERVED = 0
     ADDITIVE = 1
     HALF = 2
+    #: Simulated outcomes that add up on the log scale, for a learner that does not work there.
+    MULTIPLICATIVE = 3
 
 
 class Counts(NamedTuple):
-    """How many refits there are to each kind of `Data`."""
+    """How many refits there are to simulated outcomes, and to halves of the rows."""
 
-    observed: int
-    additive: int
+    simulated: int
     halves: int
 
 
@@ -72,19 +73,23 @@ class Refits:
             raise RefitError(f"Refits need at least {_LEAST_ROWS} rows that have an outcome.")
         self._subject, self._outcome = subject, subject.outcome
         self._learner = Learner(subject.model, subject.fit)
-        self._store = Store(partial(_as_subject, subject.dataset, subject.offset))
+        dataset = subject.dataset
+        thin = dataset if subject.model.needs_whole_table else dataset.thinned(_CURVES)
+        self._prepare = partial(_as_subject, thin, subject.offset)
+        self._store = ModelStore(self._prepare)
         self._halves = Halves(subject.dataset, subject.outcome)
-        self._simulations: list[Simulation] = []
+        self._simulations: dict[Data, list[Simulation]] = {}
+        self._needs_bounds = False
         self._lock = Lock()
         self.counts: Counts | None = None
 
-    def has(self, counts: Counts) -> bool:
-        return self.counts is not None and not self._lacking(counts)
+    def has(self, counts: Counts, simulated: Data = Data.ADDITIVE) -> bool:
+        return self.counts is not None and all(k in self._store for k in _keys(counts, simulated))
 
-    def complete(self, counts: Counts) -> None:
+    def complete(self, counts: Counts, simulated: Data = Data.ADDITIVE) -> None:
         with self._lock:
-            if not self.has(counts):
-                self._fit_all(self._lacking(counts), sum(counts))
+            if not self.has(counts, simulated):
+                self._fit_all(_keys(counts, simulated))
                 self._require_learning()
             self.counts = counts
 
@@ -110,25 +115,21 @@ class Refits:
             return theirs.index(None)
         raise RefitError(f"A refit has {len(theirs)} outputs, but the model has {len(own)}.")
 
-    def curves_like(self, curves: Curves) -> Callable[[Subject], Curves]:
-        """The way to a refit's curves on the same grid, for the same rows or a sample of them."""
-        like, dataset = _thinned(curves, self._subject.dataset.seed), self._subject.dataset
-        is_all = len(like.rows) == len(dataset.rows)
-        table, grid = dataset.table if is_all else dataset.full.take(like.rows), like.grid
+    def curves_like(self, curves: Curves, refit: Subject) -> Curves:
+        """A refit's curves on the same grid and scale. They are not cached."""
+        grid, dataset, output = curves.grid, refit.dataset, self.output_of(refit, curves.output)
+        scale: Scale = "response" if curves.scale == "log" else curves.scale
+        swept = refit.sweep(dataset.table, grid.sweep, output, scale, grid)
+        if curves.scale == "log":  # a refit may fall to 0 or below, where the model does not
+            swept = np.log(np.maximum(swept, np.exp(curves.swept.min()) / 2))
+        rows, weights, epsilon = dataset.rows, dataset.weights, refit.model.epsilon
+        return replace(
+            curves, swept=swept, rows=rows, weights=weights, output=output, epsilon=epsilon
+        )
 
-        def of(refit: Subject) -> Curves:
-            output = self.output_of(refit, like.output)
-            swept = refit.sweep(table, grid.sweep, output, like.scale, grid, rows=like.rows)
-            return replace(like, swept=swept, output=output, epsilon=refit.model.epsilon)
-
-        return of
-
-    def _lacking(self, counts: Counts) -> list[Key]:
-        keys = [(data, index) for data in Data for index in range(counts[data])]
-        return [key for key in keys if key not in self._store]
-
-    def _fit_all(self, keys: Sequence[Key], total: int) -> None:
+    def _fit_all(self, keys: Sequence[Key]) -> None:
         """In waves of one fit for each worker, so that few fitted models are in memory at once."""
+        total, keys = len(keys), [key for key in keys if key not in self._store]
         work = np.cumsum([0, *(0.5 if data == Data.HALF else 1 for data, _ in keys)])
         done, started = 0, time.monotonic()
         while done < len(keys):
@@ -139,12 +140,22 @@ class Refits:
                     left = (time.monotonic() - started) * (work[-1] / work[done] - 1)
                     label += f", about {_duration(left)} left"
                 with span(work[done] / work[-1], work[done + len(wave)] / work[-1], label):
-                    with span(0, 0):
-                        tasks = [self._task(key) for key in wave]
-                    models = run(self._learner.fit, tasks)
+                    models = self._fit_wave(run, wave)
             for key in wave:
                 self._store.put(key, models.pop(0))
             done += len(wave)
+
+    def _fit_wave(self, run: Map, wave: Sequence[Key]) -> list[Any]:
+        with span(0, 0):
+            tasks = [self._task(key) for key in wave]
+        try:
+            return run(self._learner.fit, tasks)
+        except RefitError:
+            if self._needs_bounds or all(data != Data.ADDITIVE for data, _ in wave):
+                raise
+        # A sum of effects can be negative where y never is, and this learner may refuse that.
+        self._needs_bounds = True
+        return self._fit_wave(run, wave)
 
     def _rng(self, key: Key) -> np.random.Generator:
         return np.random.default_rng([self._subject.dataset.seed, *key])
@@ -152,11 +163,15 @@ class Refits:
     def _task(self, key: Key) -> tuple[Any, ...]:
         outcome, rng = self._outcome, self._rng(key)
         rows = self._halves.draw(rng) if key[0] == Data.HALF else outcome.rows
-        if key[0] != Data.ADDITIVE:
+        if key[0] in (Data.OBSERVED, Data.HALF):
             return self._arguments(rows, [target.values[rows] for target in outcome.targets], rng)
-        if not self._simulations:
-            self._simulations = [Simulation(self._subject, t, rows) for t in outcome.targets]
-        return self._arguments(rows, [each.draw(rng) for each in self._simulations], rng)
+        if key[0] not in self._simulations:
+            scale: Scale = "log" if key[0] == Data.MULTIPLICATIVE else "response"
+            self._simulations[key[0]] = [
+                Simulation(self._subject, target, scale) for target in outcome.targets
+            ]
+        values = [own.draw(rng, self._needs_bounds) for own in self._simulations[key[0]]]
+        return self._arguments(rows, values, rng)
 
     def _arguments(
         self, rows: Ints, values: list[Floats], rng: np.random.Generator
@@ -178,9 +193,7 @@ class Refits:
         rows, rng = self._outcome.rows, self._rng((Data.OBSERVED, 1))
         values = [rng.permutation(target.values[rows]) for target in self._outcome.targets]
         task = self._arguments(rows, values, rng)
-        shuffled = _as_subject(
-            self._subject.dataset, self._subject.offset, self._learner.fit(*task)
-        )
+        shuffled = self._prepare(self._learner.fit(*task))
         [latest] = self.map(Data.HALF, 1, _predictions)
         if np.array_equal(latest, _predictions(shuffled)):
             raise RefitError(
@@ -189,18 +202,32 @@ class Refits:
             )
 
 
-def refits_of(subject: Subject, refits: Any = None) -> tuple[Refits, Counts]:
+def refits_of(
+    subject: Subject, refits: Any = None, scale: Scale = "response"
+) -> tuple[Refits, Counts]:
     """The subject's refits, made now if they are not at hand."""
-    counts = wanted_counts(subject, refits)
-    own = made_refits(subject)
-    own.complete(counts)
+    counts, own = wanted_counts(subject, refits), made_refits(subject)
+    own.complete(counts, simulated_data(subject, scale))
     return own, counts
 
 
-def has_refits(subject: Subject, refits: int | None = None) -> bool:
-    """Whether evidence can be had without fitting anything."""
+def has_refits(subject: Subject, refits: int | None = None, scale: Scale | None = None) -> bool:
+    """Whether evidence can be had without fitting anything: on this scale, or else on any."""
     own = made_refits.peek(subject)
-    return own is not None and own.has(wanted_counts(subject, refits))
+    if own is None:
+        return False
+    kinds = [simulated_data(subject, scale)] if scale else [Data.ADDITIVE, Data.MULTIPLICATIVE]
+    return any(own.has(wanted_counts(subject, refits), kind) for kind in kinds)
+
+
+@remembered
+def simulated_data(subject: Subject, scale: Scale) -> Data:
+    """The outcomes that have no interaction on this scale."""
+    is_own = all(
+        additive_link(subject, target, scale) == additive_link(subject, target, "response")
+        for target in subject.outcome.targets
+    )
+    return Data.ADDITIVE if is_own else Data.MULTIPLICATIVE
 
 
 def wanted_counts(subject: Subject, refits: Any) -> Counts:
@@ -208,13 +235,13 @@ def wanted_counts(subject: Subject, refits: Any) -> Counts:
     if refits is not None:
         if not isinstance(refits, Integral) or int(refits) < 2:
             raise ValueError(f"refits must be None or a whole number from 2 up, not {refits!r}.")
-        return Counts(1, int(refits), int(refits))
+        return Counts(int(refits), int(refits))
     own, full = made_refits.peek(subject), subject.dataset.full
     if own is not None and own.counts is not None:
         return own.counts
-    is_linear = hasattr(last_estimator(subject.model.estimator), "intercept_")
+    is_linear = ".linear_model." in type(last_estimator(subject.model.estimator)).__module__
     is_cheap = is_linear and full.n_rows * len(full.labels) <= _CHEAP_CELLS
-    return Counts(1, 8, 48 if is_cheap and subject.model.has_known_link else 12)
+    return Counts(8, 48 if is_cheap else 12)
 
 
 @remembered
@@ -222,16 +249,14 @@ def made_refits(subject: Subject) -> Refits:
     return Refits(subject)
 
 
-def _thinned(curves: Curves, seed: int) -> Curves:
-    if len(curves.rows) <= _CURVES:
-        return curves
-    members, weights = weighted_sample(curves.weights, _CURVES, np.random.default_rng(seed))
-    return replace(curves.subset(members), weights=weights / weights.sum())
+def _keys(counts: Counts, simulated: Data) -> list[Key]:
+    sizes = {Data.OBSERVED: 1, simulated: counts.simulated, Data.HALF: counts.halves}
+    return [(data, index) for data, size in sizes.items() for index in range(size)]
 
 
 def _as_subject(dataset: Dataset, offset: Floats | None, fitted: Any) -> Subject:
     try:
-        model = Model(fitted, dataset.full, takes_offset=offset is not None)
+        model = Model(fitted, dataset.table, takes_offset=offset is not None)
     except (TypeError, ValueError) as error:
         raise RefitError(f"A refit cannot be used. {explained(error)}") from error
     return Subject(model, dataset, offset=offset)

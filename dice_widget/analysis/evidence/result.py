@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,9 @@ from dice_widget.analysis.stats.derivative import Window
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats
 from dice_widget.kernels.progress import span
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +63,7 @@ class Evidence:
     --------
     >>> evidence = DiceExplainer(model, X, y=y).evidence("worst radius")
     >>> print(evidence.summary())
-    >>> evidence.to_frame().plot()
+    >>> evidence.plot()
     """
 
     effect: Effect
@@ -140,6 +143,34 @@ class Evidence:
             columns, pd.Index(effect.grid, name=effect.feature, tupleize_cols=False)
         )
 
+    def plot(
+        self, ax: Any = None, *, show_observed: bool = False, show_verdict: bool = True
+    ) -> Figure:
+        """Draw the panes with the interval and the noise floor.
+
+        Parameters
+        ----------
+        ax : Axes or sequence of Axes, optional
+            Where to draw: one per pane. A single one gets the curves with the interval.
+        show_observed : bool, default=False
+            Also draw the mean outcome and the mean prediction.
+        show_verdict : bool, default=True
+            Write the findings above the panes.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        from dice_widget.export.figure import plot_effect
+
+        return plot_effect(
+            self.effect,
+            ax,
+            show_observed=show_observed,
+            show_evidence=self,
+            show_verdict=show_verdict,
+        )
+
     def __repr__(self) -> str:
         finding = "interacts" if self.interacts else "no interaction beyond chance"
         return f"<Evidence on {self.effect.feature!r}: {finding}, ratio {ratio_text(self.ratio)}>"
@@ -165,9 +196,9 @@ class Evidence:
 def evidence_of(effect: Effect, refits: int | None = None) -> Evidence:
     """Refits the learner, unless `has_refits` says that they are at hand."""
     subject, curves = effect.subject, effect.curves
-    start = 0.0 if has_refits(subject, refits) else 0.9
+    start = 0.0 if has_refits(subject, refits, curves.scale) else 0.9
     with span(0, start):
-        _, counts = refits_of(subject, refits)
+        _, counts = refits_of(subject, refits, curves.scale)
     with span(start, 1, "Reading the refits"):
         with span(0, 0.4):
             floor = _floor(subject, curves, effect.window, counts)
@@ -188,7 +219,7 @@ def known_evidence(effect: Effect) -> Evidence | None:
 
 def floor_of(effect: Effect) -> Floor:
     """The `ratio` and `interacts` of `evidence_of`, for under half of the work."""
-    _, counts = refits_of(effect.subject)
+    _, counts = refits_of(effect.subject, None, effect.curves.scale)
     return _floor(effect.subject, effect.curves, effect.window, counts)
 
 
@@ -198,7 +229,7 @@ def known_floor(effect: Effect) -> Floor | None:
 
 
 def recurrence_of(effect: Effect) -> Recurrence:
-    _, counts = refits_of(effect.subject)
+    _, counts = refits_of(effect.subject, None, effect.curves.scale)
     return _recurrence(effect.subject, effect.curves, counts)
 
 
@@ -227,7 +258,7 @@ def floor_sentence(effect: Effect, floor: Floor) -> str:
     if not curves.hidden:
         return "No interaction to test: the model's curves are parallel."
     times = f"the curves disagree {ratio_text(floor.ratio)} times as much as noise alone makes them"
-    link = additive_link(subject, subject.outcome.target(curves.output))
+    link = additive_link(subject, subject.outcome.target(curves.output), curves.scale)
     is_own_scale = (link == "identity") == (curves.scale == "response")
     scales = {"identity": "in the units of y", "log": "on the log scale", "logit": "in log-odds"}
     where = "" if is_own_scale else f" when effects add up {scales[link]}"

@@ -13,6 +13,7 @@ from dice_widget.analysis.evidence.additive import Link, fit_additive
 from dice_widget.analysis.evidence.observed import weights_of
 from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.models.isolation import hidden_warnings
+from dice_widget.models.model import Scale
 from dice_widget.models.pipelines import last_estimator
 
 #: Residuals are shuffled among this many rows that have much the same mean and noise.
@@ -23,20 +24,25 @@ _ROWS_PER_CLASS = 5
 
 
 class Simulation:
-    """Of one column of y, in the `rows` of X."""
+    """Of one column of y, in the rows that have an outcome, for curves on `scale`."""
 
-    def __init__(self, subject: Subject, target: Target, rows: Ints) -> None:
+    def __init__(self, subject: Subject, target: Target, scale: Scale) -> None:
+        rows, self._link = subject.outcome.rows, additive_link(subject, target, scale)
         self._observed, self._n_classes = target.values[rows], len(target.classes)
         self._weights = weights_of(subject, rows)
         self._fit_additive = partial(fit_additive, subject.dataset, rows)
         columns = self._observed[:, None]
         if self._n_classes > 2:
             columns = (columns == np.arange(self._n_classes)).astype(np.float64)
-        offset = None if subject.offset is None else subject.offset[rows]
-        self._fit = self._fit_additive(columns, additive_link(subject, target), offset)
+        is_offset_scale = self._link == additive_link(subject, target, "response")
+        offset = subject.offset[rows] if subject.offset is not None and is_offset_scale else None
+        self._fit = self._fit_additive(columns, self._link, offset)
 
-    def draw(self, rng: np.random.Generator) -> Floats:
-        return self._draw_classes(rng) if self._n_classes else self._draw_numbers(rng)
+    def draw(self, rng: np.random.Generator, is_bounded: bool) -> Floats:
+        """`is_bounded` keeps even a plain sum within the range of y, which bends it a little."""
+        if self._n_classes:
+            return self._draw_classes(rng)
+        return self._draw_numbers(rng, is_bounded or self._link != "identity")
 
     def _draw_classes(self, rng: np.random.Generator) -> Floats:
         means, observed = self._fit.means, self._observed
@@ -47,14 +53,13 @@ class Simulation:
                 drawn[rng.permutation(np.flatnonzero(observed == code))[:_ROWS_PER_CLASS]] = code
         return drawn.astype(np.float64)
 
-    def _draw_numbers(self, rng: np.random.Generator) -> Floats:
+    def _draw_numbers(self, rng: np.random.Generator, is_bounded: bool) -> Floats:
         """Random signs keep each row's own noise, but could make a count or a price negative."""
         means, residuals, observed = self._fit.means[:, 0], self._residuals, self._observed
-        low, high = observed.min(), observed.max()
-        if low < 0 or (high > 1 and (means > np.abs(residuals)).all()):
-            drawn = means + residuals * rng.choice([-1, 1], len(means))
+        if is_bounded:
+            drawn = np.clip(means + residuals[self._shuffle(rng)], observed.min(), observed.max())
         else:
-            drawn = np.clip(means + residuals[self._shuffle(rng)], low, high)
+            drawn = means + residuals * rng.choice([-1, 1], len(means))
         return drawn if (observed % 1).any() else drawn.round()
 
     def _shuffle(self, rng: np.random.Generator) -> Ints:
@@ -82,15 +87,19 @@ class Simulation:
         return np.searchsorted(edges, noise)
 
 
-def additive_link(subject: Subject, target: Target) -> Link:
-    """The scale on which effects add up in the simulated outcomes: the learner's own."""
+def additive_link(subject: Subject, target: Target, scale: Scale) -> Link:
+    """Where effects add up in the simulated outcomes: on the learner's own scale, or the log."""
     model, values = subject.model, target.values[~np.isnan(target.values)]
     low, high = values.min(), values.max()
     if target.classes or (model.is_probability and low >= 0 and high <= 1):
         return "logit"
     if not model.has_known_link and np.isin(values, (0, 1)).all():
         return "logit"
-    is_log = model.scoring.inverse_link is np.exp or _bends_y(model.estimator, low, high)
+    is_log = (
+        scale == "log"
+        or model.scoring.inverse_link is np.exp
+        or _bends_y(model.estimator, low, high)
+    )
     return "log" if is_log and low >= 0 else "identity"
 
 

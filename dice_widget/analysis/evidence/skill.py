@@ -7,7 +7,7 @@ import numpy as np
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.evidence.additive import fit_additive
 from dice_widget.analysis.evidence.observed import predict_rows, predicted_rows, weights_of
-from dice_widget.analysis.evidence.refits import Data, has_refits, refits_of
+from dice_widget.analysis.evidence.refits import Data, has_refits, made_refits, wanted_counts
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.models.pipelines import last_estimator
@@ -54,8 +54,8 @@ def _own_warning(subject: Subject, output: int) -> str:
 @remembered
 def _held_out_warning(subject: Subject, output: int) -> str:
     """On its own training rows, a model that has memorised noise looks as good as any."""
-    refits, counts = refits_of(subject)
-    count = min(_HELD_OUT_REFITS, counts.halves)
+    refits = made_refits(subject)
+    count = min(_HELD_OUT_REFITS, wanted_counts(subject, None).halves)
     unseen = (refits.left_out(index) for index in range(count))
 
     def association(refit: Subject) -> float:

@@ -21,7 +21,7 @@ T = TypeVar("T")
 KEPT_BYTES = 128 << 20
 
 
-class Store:
+class ModelStore:
     def __init__(self, prepare: Callable[[Any], Subject]) -> None:
         self._prepare = prepare
         self._ready: dict[Hashable, Subject] = {}
