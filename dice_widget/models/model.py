@@ -47,6 +47,7 @@ class Model:
     """The model as it stood when this was made. Its `predict` defines the right answer.
 
     With `takes_offset` it scores as with an offset of 0, and `response_of` finishes the job.
+    `is_private` says that the estimator runs only library code, and that no one else holds it.
 
     Attributes
     ----------
@@ -72,10 +73,14 @@ class Model:
         Whether the model draws random numbers.
     """
 
-    def __init__(self, estimator: Any, table: Table, *, takes_offset: bool = False) -> None:
+    def __init__(
+        self, estimator: Any, table: Table, *, takes_offset: bool = False, is_private: bool = False
+    ) -> None:
         require_fitted(estimator)
         require_same_columns(estimator, table)
-        self.estimator, runs_own_code = private_copy(unbound(estimator))
+        own = unbound(estimator)
+        self.estimator, runs_own_code = (own, False) if is_private else private_copy(own)
+        self.runs_own_code = runs_own_code
         self.name = model_name(estimator)
         if takes_offset:
             self._zero_offset(estimator)

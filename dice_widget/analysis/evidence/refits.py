@@ -75,7 +75,10 @@ class Refits:
         self._learner = Learner(subject.model, subject.fit)
         dataset = subject.dataset
         thin = dataset if subject.model.needs_whole_table else dataset.thinned(_CURVES)
-        self._prepare = partial(_as_subject, thin, subject.offset)
+        is_private = (
+            subject.fit is None and subject.offset is None and not subject.model.runs_own_code
+        )
+        self._prepare = partial(_as_subject, thin, subject.offset, is_private)
         self._store = ModelStore(self._prepare)
         self._halves = Halves(subject.dataset, subject.outcome)
         self._simulations: dict[Data, list[Simulation]] = {}
@@ -254,9 +257,9 @@ def _keys(counts: Counts, simulated: Data) -> list[Key]:
     return [(data, index) for data, size in sizes.items() for index in range(size)]
 
 
-def _as_subject(dataset: Dataset, offset: Floats | None, fitted: Any) -> Subject:
+def _as_subject(dataset: Dataset, offset: Floats | None, is_private: bool, fitted: Any) -> Subject:
     try:
-        model = Model(fitted, dataset.table, takes_offset=offset is not None)
+        model = Model(fitted, dataset.table, takes_offset=offset is not None, is_private=is_private)
     except (TypeError, ValueError) as error:
         raise RefitError(f"A refit cannot be used. {explained(error)}") from error
     return Subject(model, dataset, offset=offset)
