@@ -104,7 +104,7 @@ def encoded(final):
 
 
 def search():
-    return GridSearchCV(LogisticRegression(), {"C": [0.1, 1]}, cv=2)
+    return GridSearchCV(LogisticRegression(), {"fit_intercept": [False, True]}, cv=2)
 
 
 def _members():

@@ -19,7 +19,7 @@ from tests.models.cases import AMOUNT, FLAG, MIXED, NUMBERS, THIRD, encoded, for
 
 pytestmark = pytest.mark.usefixtures("no_warnings")
 
-LIGHTGBM = {"n_estimators": 3, "min_child_samples": 3, "verbose": -1}
+LIGHTGBM = {"n_estimators": 3, "min_child_samples": 3, "n_jobs": 1, "verbose": -1}
 CATBOOST = {"iterations": 3, "verbose": False, "allow_writing_files": False}
 
 
