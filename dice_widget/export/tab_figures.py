@@ -5,6 +5,8 @@ from __future__ import annotations
 import io
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,6 +15,7 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.image import imread
 
+from dice_widget.analysis.evidence.skill import skill_warning
 from dice_widget.analysis.joint import Joint
 from dice_widget.export.artists import draw_pane, legend_of, lettering
 from dice_widget.export.figure import NotebookFigure
@@ -31,12 +34,13 @@ _PAIR_INCHES = 7.6
 _PIXELS_PER_INCH = 96
 
 
-def overview_figure(page: Page, footer: str = "") -> Figure:
+def overview_figure(page: Page) -> Figure:
     n_columns = 4 if len(page.cards) <= 12 else 6
     width = n_columns * (_CARD_WIDTH + _GAP) - _GAP + 2 * _MARGIN
     figure = NotebookFigure()
     sheet, room = Sheet(figure.add_axes((0, 0, 1, 1)), width), width - 2 * _MARGIN
-    y = sheet.paragraph(_MARGIN, _MARGIN, page.sentence, room, size=10)
+    y = sheet.paragraph(_MARGIN, _MARGIN, page.warning, room, size=10, **BOLD)
+    y = sheet.paragraph(_MARGIN, y, page.sentence, room, size=10)
     y = _draw_keys(sheet, y + 2, page.tally)
     sheet.text(_MARGIN, y + 4, page.title, room, size=9.5, **BOLD)
     y = _draw_keys(sheet, y + 18, page.legend) + 3
@@ -53,17 +57,18 @@ def overview_figure(page: Page, footer: str = "") -> Figure:
 
 
 def pair_figure(scene: PairScene, ranking: Ranking | None = None) -> Figure:
-    height = 1.7 + scene.height / _PIXELS_PER_INCH
+    height = 1.7 + scene.pane.height / _PIXELS_PER_INCH
     widths = [_PAIR_INCHES, SIDE_INCHES] if ranking else [_PAIR_INCHES]
     figure = NotebookFigure(figsize=(sum(widths), height), layout="constrained")
     letters = int(12.5 * sum(widths))
     style = {"x": 0.01, "ha": "left", **lettering()}
-    figure.suptitle(textwrap.fill(scene.sentence, letters), size=10, **style)
+    lines = [*textwrap.wrap(scene.warning, letters), *textwrap.wrap(scene.sentence, letters)]
+    figure.suptitle("\n".join(lines), size=10, **style)
     figure.supxlabel(textwrap.fill(scene.footer, letters * 4 // 3), size=7.5, **QUIET, **style)
     axes = figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
     _draw_pair(axes[0], scene)
     if ranking:
-        draw_ranking(axes[1], ranking, scene.height / _PIXELS_PER_INCH)
+        draw_ranking(axes[1], ranking, scene.pane.height / _PIXELS_PER_INCH)
     return figure
 
 
@@ -87,9 +92,9 @@ def plot_joint(
         width=width * _PIXELS_PER_INCH,
     )
     if ax is None:
-        return pair_figure(scene)
+        return pair_figure(replace(scene, warning=skill_warning(joint.subject, joint.output)))
     _draw_pair(ax, scene)
-    return ax.get_figure(root=True)
+    return cast(Figure, ax.get_figure(root=True))
 
 
 def _draw_pair(ax: Axes, scene: PairScene) -> None:

@@ -18,14 +18,8 @@ from dice_widget.export.tab_figures import overview_figure, pair_figure
 from dice_widget.scene.feature_tab.panes import Scene
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.compute.feature_results import feature_scene, feature_scenes
-from dice_widget.ui.compute.scenes import (
-    cards_of,
-    current_pair,
-    overview_need,
-    overview_page,
-    quantity,
-    ranked_features,
-)
+from dice_widget.ui.compute.overview_results import gallery_of, order_of, overview_page
+from dice_widget.ui.compute.pair_results import current_pair, current_ranking
 from dice_widget.ui.compute.side_results import current_causes
 from dice_widget.ui.traits import EFFECT_OPTIONS
 
@@ -34,10 +28,10 @@ def open_tab_figure(controller: Controller) -> Callable[[], Figure] | None:
     """A function that draws what the open tab shows now. Only making it needs the lock."""
     if controller.traits.tab == "overview":
         page = overview_page(controller)
-        return partial(overview_figure, page.cards, page.footer) if page.cards else None
+        return partial(overview_figure, page) if page.cards else None
     if controller.traits.tab == "pair":
         pair = current_pair(controller)
-        return partial(pair_figure, pair) if pair else None
+        return partial(pair_figure, pair, current_ranking(controller)) if pair else None
     scenes = feature_scenes(controller)
     causes = current_causes(controller) if "side" in controller.traits.panes else None
     focus = controller.traits.focus
@@ -69,11 +63,11 @@ def _figure(controller: Controller) -> Figure:
 def _report(controller: Controller) -> str:
     scenes = _finished_scenes(controller)
     with controller.lock:
-        overview = overview_need(controller)
-    overview.compute()
-    return report_html(
-        scenes, cards_of(controller, ranked_features(controller, "")), _settings(controller)
-    )
+        gallery, traits = gallery_of(controller), controller.traits
+    gallery.gather()
+    names = gallery.ranked(order_of(traits))
+    cards = gallery.cards(names, traits.selection, traits.sigma, judged=traits.show_verdict)
+    return report_html(scenes, cards, _settings(controller))
 
 
 def _finished_scenes(controller: Controller) -> dict[Hashable, Scene]:
@@ -86,13 +80,13 @@ def _finished_scenes(controller: Controller) -> dict[Hashable, Scene]:
 
 
 def _settings(controller: Controller) -> dict[str, object]:
-    traits = controller.traits
+    traits, request = controller.traits, controller.focus.request
     names = ("feature", *EFFECT_OPTIONS, "centered", "color_by", "between", "focus")
     listed = {name: value for name in names if (value := getattr(traits, name)) is not None}
     estimators = (explainer.subject.model.estimator for explainer in traits.explainers.values())
     return {
         "model": ", ".join(getattr(each, "__name__", type(each).__name__) for each in estimators),
-        "explained": quantity(controller),
+        "explained": request.subject.quantity(request.output, request.scale),
         "rows": sample_words(traits.dataset),
         **listed,
         "selected rows": len(traits.selection),

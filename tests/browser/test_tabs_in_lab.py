@@ -58,8 +58,9 @@ def test_the_additivity_heads_the_overview_once_a_student_asks(lab):
     expect(w.root.locator(".dice-card")).to_have_count(3)
     expect(w.root).not_to_contain_text("Misleading")
     w.press("Show the verdict")
-    share = lab.value("w.explainer.additivity()")
-    expect(w.verdict).to_contain_text(f"The PDPs together explain {share:.0%} of this model")
+    expect(w.verdict).to_contain_text("The PDPs together explain")
+    share = int(re.search(r"(\d+)% of this model", w.verdict.inner_text())[1])
+    assert share == pytest.approx(100 * 3 / 7, abs=6)  # the variances are 1/3 and 4/9
     expect(w.root.locator(".dice-card").first).to_contain_text("Misleading")
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
+from dice_widget.analysis.evidence.skill import skill_warning
 from dice_widget.analysis.text import HEADLINES
 from dice_widget.analysis.whole_model import additivity_of, interactions_of
 from dice_widget.scene.drawing.palette import GREY
@@ -108,3 +109,12 @@ def test_refits_mark_the_cards_and_say_what_recurs(make):
     evidence = w.explainer.evidence("x2", grid_resolution=10)
     assert re.search(rf"x3 \S+ {evidence.partner_recurrence['x3']:.0%}", words(w))
     assert f"on x3, recurs in {evidence.split_recurrence['x3']:.0%} of refits" in words(w)
+
+
+@pytest.mark.parametrize("tab", ["overview", "pair"])
+def test_a_model_without_skill_is_named_above_the_verdict(make, tmp_path, tab):
+    w = make(criss_cross, X, y=np.random.default_rng(0).normal(size=len(X)), tab=tab)
+    warning = skill_warning(w.explainer.subject, 0)
+    assert warning
+    assert words(w).startswith(warning)
+    assert warning[:40] in w.save(tmp_path / "a.svg").read_text(encoding="utf-8")

@@ -59,7 +59,8 @@ def coloring(by: Grouping | None, curves: Curves, selected: Ints | None) -> Colo
     codes, groups, legend = np.zeros(len(curves.rows), dtype=np.intp), [], []
     colors = [palette.CLOUD if selected is None else palette.PINK]
     if by is not None:
-        codes, colors = by.codes[curves.rows].astype(np.intp), _colors(by)
+        codes = by.codes[curves.rows].astype(np.intp)
+        colors = group_colors(len(by.labels), by.n_named, by.is_ordered)
         groups = _groups(by, colors, curves)
         legend = [Key(f"{shortened(by.title, 30)}:"), *(group.key for group in groups)]
     if selected is None:
@@ -71,11 +72,12 @@ def coloring(by: Grouping | None, curves: Curves, selected: Ints | None) -> Colo
     return Coloring(shown, (*colors, palette.GREY), legend, groups)
 
 
-def _colors(by: Grouping) -> list[str]:
-    named = list(palette.LEVELS[: by.n_named])
-    if by.is_ordered and by.n_named > 2:
-        named = [to_hex(_RAMP(share)) for share in np.linspace(0, 1, by.n_named)]
-    return [*named, *(palette.SLATE, palette.BROWN)[: len(by.labels) - by.n_named]]
+def group_colors(count: int, n_named: int, is_ordered: bool) -> list[str]:
+    """After the named groups come "other" and "missing"."""
+    named = list(palette.LEVELS[:n_named])
+    if is_ordered and n_named > 2:
+        named = [to_hex(_RAMP(share)) for share in np.linspace(0, 1, n_named)]
+    return [*named, *(palette.SLATE, palette.BROWN)[: count - n_named]]
 
 
 def _groups(by: Grouping, colors: list[str], curves: Curves) -> list[Group]:

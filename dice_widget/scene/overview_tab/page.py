@@ -45,6 +45,7 @@ class Paging(NamedTuple):
 class Page(NamedTuple):
     """`tally` says how many features have each verdict."""
 
+    warning: str
     sentence: str
     tally: list[Key]
     title: str
@@ -66,7 +67,7 @@ def additivity_sentence(subject: Subject, output: int, scale: Scale) -> str:
     opening = f"The PDPs together explain {percent(share) if share > 0 else 'none'} of this model"
     if linked := additive_scale(subject, output, scale):
         where = subject.quantity(output, linked)
-        return f"{opening}: the rest comes from the link, for in {where} the features add up."
+        return f"{opening}: the rest comes from the link, as effects on the {where} add up."
     rest = "the rest of the variance in its predictions" if share > 0 else "it"
     return f"{opening}: {rest} comes from features acting together."
 

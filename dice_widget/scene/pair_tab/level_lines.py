@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from dice_widget.data.tables.base import Floats
 from dice_widget.scene.drawing.palette import GREY, LEVELS, Ink
 from dice_widget.scene.drawing.primitives import Entry, Mark, Pane, Path, Point, Reading
 from dice_widget.scene.drawing.ticks import shortened, value_axis
+from dice_widget.scene.feature_tab.coloring import group_colors
 from dice_widget.scene.pair_tab.surface import Surface
 
 _MARGIN = 0.06
@@ -49,7 +50,7 @@ class LevelLines:
             path = x_axis.curve(np.where(is_reached, values, np.nan))
             solid.append(Mark(f"level {level}", path, self._ink(level), label))
             if not is_reached.all():
-                ink = Ink(LEVELS[level], 1.2, dashed=True)
+                ink = replace(self._ink(level), width=1.2, dashed=True)
                 dashed.append(Mark(f"beyond {level}", x_axis.curve(values), ink))
         marks = [*dashed, *reversed(solid)]
         if dashed:
@@ -66,7 +67,11 @@ class LevelLines:
         return table if self.along else table.T
 
     def _ink(self, level: int) -> Ink:
-        return Ink(LEVELS[level], 2.4)
+        """As when the Feature tab's curves are coloured by the same feature."""
+        levels = self.surface.cells[1 - self.along]
+        grid = levels.x_axis.grid
+        n_named = len(grid) - (None in grid.feature.levels)
+        return Ink(group_colors(len(levels), n_named, grid.feature.is_ordered)[level], 2.4)
 
     def _read(self, point: Point) -> Reading:
         surface = self.surface

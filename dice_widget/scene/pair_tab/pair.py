@@ -35,10 +35,8 @@ class PairScene:
     sentence: str
     color: str
     footer: str
-
-    @property
-    def height(self) -> int:
-        return self.pane.height
+    #: What goes above the sentence if the model does not predict y.
+    warning: str = ""
 
 
 def pair_scene(
@@ -65,7 +63,7 @@ def pair_scene(
 
 
 def _verdict(joint: Joint) -> tuple[str, str]:
-    h2 = f"H² = {joint.h2:.2f}" if joint.h2 >= 0.005 else "H² under 0.01"
+    h2 = f"H² = {joint.h2:.2f}" if joint.h2 >= 0.005 else "H² < 0.01"
     if not joint.strength:
         if joint.swept_interaction.any():
             return "No interaction among the rows (H² = 0): there the two effects add up.", GREEN
@@ -73,8 +71,8 @@ def _verdict(joint: Joint) -> tuple[str, str]:
     if joint.parallel_scale:
         scale = joint.subject.quantity(joint.output, joint.parallel_scale)
         return (
-            f"{HEADLINES['link-only']}: in {scale} the two effects add up. "
-            f"Here that shows as a strength of {amount(joint.strength)} ({h2}).",
+            f"{HEADLINES['link-only']}: the two effects on the {scale} add up, or nearly. "
+            f"The link gives them a strength of {amount(joint.strength)} here ({h2}).",
             CLOUD,
         )
     grade, color = next((g, c) for least, g, c in _GRADES if joint.strength >= least * joint.spread)

@@ -51,7 +51,7 @@ def _cells(dataset: Dataset, row: int, first: Sequence[Hashable]) -> list[tuple[
         columns = dataset.columns[name]
         if len(columns) > 1:
             feature = dataset.feature(name)
-            cells.append((name, feature.text(feature.at(row))))
+            cells.append((name, feature.text(float(feature.at(row)))))
         else:
             cells.append((name, _cell_text(record.column(columns[0]))))
     return cells

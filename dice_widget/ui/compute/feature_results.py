@@ -9,7 +9,6 @@ from typing import Any
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.evidence.observed import observed_of
 from dice_widget.analysis.evidence.result import Evidence, evidence_of
-from dice_widget.analysis.evidence.skill import skill_warning
 from dice_widget.analysis.stats.derivative import Window
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.grouping import Grouping
@@ -21,6 +20,7 @@ from dice_widget.scene.feature_tab.panes import PANES, Look, Scene
 from dice_widget.ui.compute.analysis import Analysis
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.compute.needs import Need
+from dice_widget.ui.compute.warning import warning_need
 from dice_widget.ui.traits import Traits
 
 
@@ -54,17 +54,12 @@ def _overlay_needs(analysis: Analysis, traits: Traits) -> dict[str, Need[Any]]:
     if traits.all_outputs and len(subject.model.outputs) > 1:
         needs["outputs"] = Need("all outputs", output_pdps, (subject, curves), model)
     if subject.outcome is not None:
-        needs["skill"] = Need("verdict", _warning, (analysis,), model)
+        needs["skill"] = warning_need(analysis)
         if traits.show_observed:
             needs["observed"] = Need("observed", observed_of, (subject, curves), model)
         if traits.show_evidence:
             needs["evidence"] = Need("refits", _evidence, (analysis, request.window), model)
     return needs
-
-
-@remembered
-def _warning(analysis: Analysis) -> str:
-    return skill_warning(analysis.request.subject, analysis.request.output)
 
 
 @remembered

@@ -9,7 +9,7 @@ from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.evidence.refits import has_refits
 from dice_widget.analysis.text import sample_words
 from dice_widget.data.memory import remembered, remembered_latest
-from dice_widget.scene.notes import about
+from dice_widget.scene.notes import about, selection_words
 from dice_widget.scene.overview_tab.gallery import EVIDENCE_KEY, Gallery
 from dice_widget.scene.overview_tab.page import (
     QUESTION,
@@ -20,10 +20,14 @@ from dice_widget.scene.overview_tab.page import (
 )
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.compute.needs import Need
+from dice_widget.ui.compute.warning import warning_need
+from dice_widget.ui.traits import Traits
 
 
 def overview_needs(controller: Controller) -> Iterator[Need[Any]]:
     gallery, model = gallery_of(controller), controller.focus.model
+    if controller.focus.request.subject.outcome is not None:
+        yield warning_need(controller.focus)
     if gallery.lacks(names := paging_of(controller).names):
         yield Need("cards", _draw, (gallery, names), model)
     yield Need("cards", _gather, (gallery,), model)
@@ -39,11 +43,14 @@ def gallery_of(controller: Controller) -> Gallery:
     return _gallery(request.subject, options)
 
 
+def order_of(traits: Traits) -> str:
+    # Ranking by what the PDP hides would give a hidden verdict away.
+    return traits.sort_by if traits.show_verdict else "importance"
+
+
 def paging_of(controller: Controller) -> Paging:
     traits = controller.traits
-    # Ranking by what the PDP hides would give a hidden verdict away.
-    order = traits.sort_by if traits.show_verdict else "importance"
-    return Paging.of(gallery_of(controller).ranked(order, traits.search), traits._page)
+    return Paging.of(gallery_of(controller).ranked(order_of(traits), traits.search), traits._page)
 
 
 def overview_page(controller: Controller, paging: Paging | None = None) -> Page:
@@ -55,9 +62,13 @@ def overview_page(controller: Controller, paging: Paging | None = None) -> Page:
         notes.append(f"{done:,} of {total:,} computed")
     quantity = request.subject.quantity(request.output, request.scale)
     cards = gallery.cards(paging.names, traits.selection, traits.sigma, judged=judged)
+    if traits.selection:
+        rule = f": {traits._rule}" if traits._rule else ""
+        notes.append(selection_words(gallery.dataset, traits.selection) + rule)
     if any(card.evidence for card in cards):
         notes.append(EVIDENCE_KEY)
     return Page(
+        warning_need(controller.focus).peek() or "",
         (_additivity_need(controller).peek() or "") if judged else QUESTION,
         verdict_tally(gallery) if judged else [],
         f"Centred {quantity}, each card on its own scale",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dice_widget.analysis.core.request import Request
@@ -22,6 +23,7 @@ from dice_widget.scene.pair_tab.pair import PairScene, pair_scene
 from dice_widget.scene.pair_tab.ranking import Ranking
 from dice_widget.ui.compute.analysis import Analysis
 from dice_widget.ui.compute.needs import Need
+from dice_widget.ui.compute.warning import warning_need
 
 if TYPE_CHECKING:
     from dice_widget.ui.compute.controller import Controller
@@ -36,6 +38,8 @@ class ChosenPair(NamedTuple):
 
 def pair_needs(controller: Controller) -> Iterator[Need[Any]]:
     pair = pair_need(controller)
+    if controller.focus.request.subject.outcome is not None:
+        yield warning_need(controller.focus)
     yield pair
     if pair.is_met and shows_ranking(controller):
         yield _ranking_need(controller)
@@ -59,7 +63,7 @@ def current_pair(controller: Controller, width: float = USUAL_WIDTH) -> PairScen
     traits, pair = controller.traits, pair_need(controller).peek()
     if pair is None:
         return None
-    return pair_scene(
+    scene = pair_scene(
         pair.joint,
         interaction=traits.show_interaction,
         as_lines=traits.pair_as_lines,
@@ -68,6 +72,7 @@ def current_pair(controller: Controller, width: float = USUAL_WIDTH) -> PairScen
         choice=pair.choice,
         width=width,
     )
+    return replace(scene, warning=warning_need(controller.focus).peek() or "")
 
 
 def current_ranking(controller: Controller) -> Ranking | None:

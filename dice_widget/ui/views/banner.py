@@ -17,8 +17,9 @@ class Banner(Component):
         )
         self.view = factory.box("dice-head")
 
-    def show(self, sentence: str, color: str = GREY, aside: str = "") -> None:
+    def show(self, sentence: str, color: str = GREY, warning: str = "", aside: str = "") -> None:
         """`aside` is HTML."""
-        self._sentence.value = html.banner(sentence, color, aside=aside)
+        above = html.text(warning, "dice-warning") if warning else ""
+        self._sentence.value = above + html.banner(sentence, color, aside=aside)
         is_hidden = not self._controller.traits.show_verdict
         self.view.children = (self._sentence, self._reveal) if is_hidden else (self._sentence,)

@@ -35,7 +35,9 @@ class OverviewTab(Component):
         paging = self.paging = paging_of(controller)
         page = overview_page(controller, paging)
         waiting = "Adding up the PDPs…" if controller.is_working else ""
-        self._banner.show(page.sentence or waiting, aside=html.keys(page.tally))
+        self._banner.show(
+            page.sentence or waiting, warning=page.warning, aside=html.keys(page.tally)
+        )
         self._caption.value = html.caption(page.title, page.legend)
         tooltips = [f"Open {name}" if self._can_open else str(name) for name in paging.names]
         self._cards.show([card.html() for card in page.cards], tooltips)

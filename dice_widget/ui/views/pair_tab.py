@@ -56,7 +56,7 @@ class PairTab(Component):
         width = self.pane.width - _USUAL_MARGIN - RIGHT_MARGIN if self.pane.width else USUAL_WIDTH
         scene = current_pair(self._controller, max(width, _USUAL_MARGIN))
         if scene is not None:
-            self._banner.show(scene.sentence, scene.color)
+            self._banner.show(scene.sentence, scene.color, scene.warning)
             left = left_margin([scene.pane])
             self.pane.show(scene.pane, left=left, with_x_labels=True)
             self._color_bar.value = (
