@@ -70,7 +70,9 @@ def coverage(problem, draws, features=("x1", "x7", "x8", "x10")):
     The first `draws` samples get an interval, and four times as many go into the mean.
     """
     first = fitted(problem)
-    effects = [first.effect(name, grid_resolution=12, percentiles=(0.05, 0.95)) for name in features]
+    effects = [
+        first.effect(name, grid_resolution=12, percentiles=(0.05, 0.95)) for name in features
+    ]
     shapes, margins = [], []
     for draw in range(4 * draws):
         explainer = fitted(problem, draw)
@@ -108,14 +110,16 @@ def linear_trials(draws, seed, n_rows=300):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true")
-    parser.add_argument("--problems", type=int, default=60)
-    parser.add_argument("--draws", type=int, default=5)
+    parser.add_argument("--problems", type=int, default=90)
+    parser.add_argument("--draws", type=int, default=6)
     parser.add_argument("--seed", type=int, default=2026)
     options = parser.parse_args()
 
     truths = TUNING if options.tuning else HELD_OUT | {"sum": TUNING["sum"]}
-    trials = interaction_trials(problems(truths, options.problems, options.seed, (500, 1500)))
-    print(interaction_table(trials, ["learner", "task", "design"]), end="\n\n", flush=True)
+    trials = interaction_trials(problems(truths, options.problems, options.seed, (500, 1000, 2000)))
+    print(
+        interaction_table(trials, ["learner", "task", "design", "n_rows"]), end="\n\n", flush=True
+    )
 
     rng = np.random.default_rng(options.seed)
     print("Coverage of the learner's mean PDP")
