@@ -93,7 +93,7 @@ def test_curves_keep_their_width_beside_a_model_with_a_far_wider_range():
     ]
     pane = scenes[0].panes(scenes)["ice"]
     assert pane.picture.y == pytest.approx((pane.y.low, pane.y.high), rel=0.02)
-    assert np.count_nonzero(np.asarray(pane.picture.render())[:, 0]) == 3 * 2
+    assert np.count_nonzero(np.asarray(pane.picture.render())[:, 0]) == 3 * 3
 
 
 def by_kind(X):

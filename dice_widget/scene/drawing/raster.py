@@ -16,6 +16,8 @@ from dice_widget.scene.drawing.x_axis import XAxis
 _THICKNESS = 2
 #: For each of up to nine colours, in a palette of 256.
 _SHADES = 28
+#: Curves that cover less than this share of the image are drawn a pixel bolder.
+_SPARSE = 0.06
 _BLOCK_CELLS = 1 << 16
 
 
@@ -101,6 +103,9 @@ def shade(counts: Iterable[np.ndarray], sizes: Sequence[int], colors: Sequence[s
     most = max(int(total.max()), 2)
     levels = 1 + (_SHADES - 2) * np.log(np.arange(1, most + 1)) / np.log(most)
     winner += np.append(0, levels.round()).astype(np.uint8).take(total)
+    if np.count_nonzero(total) < _SPARSE * total.size:
+        winner[1:] = np.maximum(winner[1:], winner[:-1])
+        winner[:, 1:] = np.maximum(winner[:, 1:], winner[:, :-1])
 
     faintest = np.interp(np.log10(sum(sizes)), [1, 2.7, 4.5], [0.8, 0.3, 0.13])
     if len(sizes) > 1:  # hues need more ink than density does

@@ -127,9 +127,10 @@ class XAxis:
         asides = [f"{feature.unit}s"] if feature.unit else []
         if grid.warp.is_linear:
             whole = bool((grid.settings % 1 == 0).all())
-            ticks, labels = number_ticks(self.low, last, count, whole=whole)
-            if len(ticks) < 3:
-                ticks, labels = number_ticks(self.low, last, count + 2, whole=whole)
+            for most in range(count, count + 5):
+                ticks, labels = number_ticks(self.low, last, most, whole=whole)
+                if len(ticks) >= 3:
+                    break
         else:
             ticks, labels = warped_ticks(grid.warp, self.low, last, count)
             asides.append(grid.warp.name)

@@ -62,13 +62,13 @@ class FeaturePane(ABC):
     def entries(self, point: int, y: Axis) -> list[Entry]:
         """The values at a grid point, or at "missing", which comes after the last."""
 
-    def picture(self, y: Axis) -> Picture | None:
+    def picture(self, y: Axis, width: float) -> Picture | None:
         return None
 
-    def pane(self, x: Axis, limits: Limits, height: int) -> Pane:
-        y = self.y_axis(limits)
+    def pane(self, limits: Limits, width: float, height: int) -> Pane:
+        x, y = self.x_axis.fitted(width), self.y_axis(limits)
         read = partial(self.read, y)
-        return Pane(self.title(), x, y, self.marks(y), self.picture(y), read, height)
+        return Pane(self.title(), x, y, self.marks(y), self.picture(y, width), read, height)
 
     def read(self, y: Axis, at: Point) -> Reading:
         grid, point = self.x_axis.grid, self.x_axis.point_at(at.x)

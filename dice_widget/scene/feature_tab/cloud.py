@@ -21,7 +21,7 @@ from dice_widget.scene.feature_tab.coloring import Coloring
 Limits = tuple[float, float]
 
 #: Twice the pane's usual size, for screens of double density.
-_WIDTH, _HEIGHT = 1280, 440
+PIXELS = 1280, 440
 #: Many curves blur together anyway, so they get fewer columns and cost about the same.
 _CELLS, _FEWEST_COLUMNS = 5_000_000, 200
 _BLOCK_CELLS = 2_000_000
@@ -113,7 +113,7 @@ class Cloud(Remembering):
     def picture(
         self,
         coloring: Coloring,
-        size: tuple[int, int] = (_WIDTH, _HEIGHT),
+        size: tuple[int, int] = PIXELS,
         limits: Limits | None = None,
     ) -> Picture:
         """The curves between `limits`, by default `extent`, as an image of `size` pixels."""

@@ -23,7 +23,7 @@ from dice_widget.scene.drawing.primitives import (
 )
 from dice_widget.scene.drawing.ticks import shortened, value_axis
 from dice_widget.scene.feature_tab.base import FeaturePane, entry
-from dice_widget.scene.feature_tab.cloud import Limits, shows_probabilities
+from dice_widget.scene.feature_tab.cloud import PIXELS, Limits, shows_probabilities
 
 _ROW, _OWN_VALUE = Ink(VERMILION, 2), Ink(VERMILION, 9, is_dot=True)
 _OFF_THE_AXIS = Ink(VERMILION, 1, fill=0.85)
@@ -72,9 +72,11 @@ class IcePane(FeaturePane):
         margin = 0.04 * (high - low)
         return value_axis(low - margin, high + margin, quantity, count=7)
 
-    def picture(self, y: Axis) -> Picture:
+    def picture(self, y: Axis, width: float) -> Picture:
         cloud, scene = self.scene.cloud, self.scene
-        picture = cloud.picture(scene.coloring, limits=(y.low, y.high))
+        # Steep curves would fade if a narrow pane had to squeeze a wide image.
+        size = PIXELS if width > PIXELS[0] / 3 else (PIXELS[0] // 2, PIXELS[1])
+        picture = cloud.picture(scene.coloring, size, (y.low, y.high))
         is_plain = not (scene.coloring.groups or scene.selected or self._coincide(y))
         keys = [Key("rows", Ink(CLOUD, 1.2))] if is_plain else []
         if beyond := cloud.count_beyond((y.low, y.high)):
@@ -146,13 +148,14 @@ class IcePane(FeaturePane):
         x_axis, curve = self.x_axis, self._curve(row)
         if row is None or curve is None:
             return []
-        line = Mark("row", x_axis.curve(curve), _ROW, f"row {row}")
+        path = x_axis.curve(curve)
+        halo, line = Mark("row halo", path, _HALO), Mark("row", path, _ROW, f"row {row}")
         own = x_axis.own_x(np.array([row]))
         if own[0] <= x_axis.places[: len(curve)].max():
             dot = Path.of_dots(own, x_axis.read(curve[None], own[0]), x_axis.half / 100)
-            return [Mark("own value", dot, _OWN_VALUE), line]
+            return [halo, Mark("own value", dot, _OWN_VALUE), line]
         label = f"its own value, {self._own_value(row)}, is not on the axis"
-        return [Mark("off the axis", self._arrow(row, curve, y), _OFF_THE_AXIS, label), line]
+        return [halo, Mark("off the axis", self._arrow(row, curve, y), _OFF_THE_AXIS, label), line]
 
     def _arrow(self, row: int, curve: Floats, y: Axis) -> Path:
         """At the end of a row's curve, pointing to where its own value lies."""

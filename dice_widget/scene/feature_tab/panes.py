@@ -90,12 +90,12 @@ class Scene:
         }
         # Fewer panes share out part of the room that the others leave.
         growth = (sum(heights.values()) / sum(heights[name] for name in self.look.panes)) ** 0.7
-        x, panes = self.x_axis.fitted(width), {}
+        panes = {}
         for name, kind in PANE_KINDS.items():
             if name in self.look.panes:
                 ends = np.array([kind(scene).limits() for scene in alike])
                 limits = float(ends.min()), float(ends.max())
-                panes[name] = kind(self).pane(x, limits, round(growth * heights[name]))
+                panes[name] = kind(self).pane(limits, width, round(growth * heights[name]))
         return panes
 
     @cached_property
