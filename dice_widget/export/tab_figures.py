@@ -130,8 +130,8 @@ def _draw_card(sheet: Sheet, x: float, y: float, card: Card) -> None:
     sheet.box(x, y, _CARD_WIDTH, 2.5, color=card.color, linewidth=0)
     left, right = x + 5, x + _CARD_WIDTH - 5
     room = right - left
-    sheet.text(left, y + 4, card.title, room - 4.5 * len(card.evidence), size=8.5, **BOLD)
-    sheet.text(right, y + 5, card.evidence, size=7, ha="right", **QUIET)
+    sheet.text(left, y + 4, card.title, room - 4.5 * len(card.tag), size=8.5, **BOLD)
+    sheet.text(right, y + 5, card.tag, size=7, ha="right", **(BOLD if card.is_real else QUIET))
     if plot := card.plot:
         top, bottom = y + 19, y + 74
         low, high = np.interp(plot.y, card.y, (bottom, top))

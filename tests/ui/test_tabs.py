@@ -101,7 +101,7 @@ def test_refits_mark_the_cards_and_say_what_recurs(make):
     w.explainer.evidence("x2")
     w.sort_by = "importance"
     w.wait()
-    tags = dict(re.findall(r'(x\d)</span><span class="dice-tag">(\w+)', markup(w)))
+    tags = dict(re.findall(r'(x\d)</span><span class="dice-tag[^"]*">(\w+)', markup(w)))
     assert tags == {"x1": "noise", "x2": "real", "x3": "real"}
 
     w.feature, w.tab = "x2", "feature"
@@ -118,3 +118,21 @@ def test_a_model_without_skill_is_named_above_the_verdict(make, tmp_path, tab):
     assert warning
     assert words(w).startswith(warning)
     assert warning[:40] in w.save(tmp_path / "a.svg").read_text(encoding="utf-8")
+
+
+def test_one_answer_gives_no_other_away(make):
+    w = make(two_pairs, X, feature="x1", show_verdict=False)
+    button(w, "Show the verdict").click()
+    w.tab = "overview"
+    w.wait()
+    assert "Misleading" not in words(w)
+
+    w.tab = "pair"
+    w.wait()
+    button(w, "Show the verdict").click()
+    w.wait()
+    assert "H² =" in words(w)
+    assert "x2 × x3" not in words(w)
+    w.other = "x3"
+    w.wait()
+    assert "H²" not in words(w)

@@ -13,6 +13,8 @@ from dice_widget.scene.drawing.primitives import Mark
 from dice_widget.scene.overview_tab.thumbnail import Thumbnail
 from dice_widget.scene.svg import small_plot
 
+TAG_KEY = "real or noise: whether the curves disagree more than in refits to noise alone"
+
 
 class Measure(NamedTuple):
     """A number in the prediction's units. `length` is its share of the greatest importance."""
@@ -41,10 +43,14 @@ class Card:
     headline: str = ""
     #: How much the PDP hides, where that matters.
     hides: str = ""
-    #: What the refits say of the disagreement.
-    evidence: str = ""
+    #: Whether the disagreement stands above the noise floor, once there are refits.
+    is_real: bool | None = None
     measures: tuple[Measure, ...] = ()
     color: str = GREY
+
+    @property
+    def tag(self) -> str:
+        return {None: "", True: "real", False: "noise"}[self.is_real]
 
     @property
     def y(self) -> tuple[float, float]:
@@ -54,7 +60,8 @@ class Card:
         return min(self.plot.y[0], np.nanmin(heights)), max(self.plot.y[1], np.nanmax(heights))
 
     def html(self) -> str:
-        tag = html.text(self.evidence, "dice-tag", "span") if self.evidence else ""
+        style = "dice-tag dice-real" if self.is_real else "dice-tag"
+        tag = html.text(self.tag, style, "span") if self.tag else ""
         parts = [_spread_out(html.text(self.title, "dice-name dice-title", "span"), tag)]
         if plot := self.plot:
             parts.append(small_plot(plot.x, self.y, self.marks, plot.png, plot.y))

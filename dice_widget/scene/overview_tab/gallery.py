@@ -25,9 +25,6 @@ from dice_widget.scene.overview_tab.thumbnail import Thumbnail
 
 #: Beyond this, only the cards that are asked for have a plot.
 THUMBNAIL_BYTES = 48 << 20
-#: By whether the disagreement stands above the noise floor.
-EVIDENCE_TAGS: dict[bool | None, str] = {True: "real", False: "noise"}
-EVIDENCE_KEY = "real: the curves disagree more than noise alone makes them in refits"
 
 
 def matches(name: Hashable, search: str) -> bool:
@@ -159,6 +156,6 @@ class Gallery(Remembering):
                 else HEADLINES[verdict]
             ),
             hides=f"hides {percent(finding.missed_share)}" if is_in_doubt else "",
-            evidence=EVIDENCE_TAGS.get(self._is_real.get(finding.feature), ""),
+            is_real=self._is_real.get(finding.feature),
             color=VERDICTS[verdict],
         )

@@ -32,7 +32,9 @@ _CLEAR = 255
 _SEQUENTIAL = colormaps["YlGnBu"](np.linspace(0.02, 0.72, _CLEAR), bytes=True)
 _DIVERGING = colormaps["PuOr_r"](np.linspace(0.14, 0.86, _CLEAR), bytes=True)
 _ON_THE_MAP = "#20262c"
-_DOT_WIDTHS = (2, 3.8, 6)
+#: In pixels, on a fine map and on one of few cells.
+_DOT_WIDTHS, _WIDE_DOT_WIDTHS = (2, 3.6, 5.6), (3.5, 5.5, 8)
+_FEW_CELLS = 14
 _ROUND_COUNTS = np.outer(10.0 ** np.arange(10), [2, 5, 10]).ravel()
 
 
@@ -126,12 +128,13 @@ class HeatMap:
         else:
             fewest = "1 row" if some == 2 else f"1–{some - 1:,.0f} rows"
             labels = [fewest, f"{some:,.0f}–{many - 1:,.0f}"]
+        widths = _DOT_WIDTHS if max(counts.shape) > _FEW_CELLS else _WIDE_DOT_WIDTHS
         nudge = (across.x_axis.high - across.x_axis.low) / 10_000
         return {
             label: Mark(
                 f"dots {size}",
                 Path.of_dots(across.centres[columns[chosen]], up.centres[rows[chosen]], nudge),
-                Ink(_ON_THE_MAP, _DOT_WIDTHS[size], is_dot=True),
+                Ink(_ON_THE_MAP, widths[size], is_dot=True),
             )
             for size, label in enumerate([*labels, f"{many:,.0f} or more rows"])
             if (chosen := sizes == size).any()

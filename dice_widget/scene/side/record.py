@@ -38,7 +38,7 @@ def record_html(
     return (
         f'<div class="dice-results">{html.table(results)}</div>'
         f'<div class="dice-record">{html.table(cells)}</div>'
-        + html.text(count if left_out else counted(len(cells), "feature"), "dice-quiet")
+        + html.text(count if left_out else f"All {counted(len(cells), 'feature')}", "dice-quiet")
     )
 
 

@@ -10,7 +10,8 @@ from dice_widget.analysis.evidence.refits import has_refits
 from dice_widget.analysis.text import sample_words
 from dice_widget.data.memory import remembered, remembered_latest
 from dice_widget.scene.notes import about, selection_words
-from dice_widget.scene.overview_tab.gallery import EVIDENCE_KEY, Gallery
+from dice_widget.scene.overview_tab.cards import TAG_KEY
+from dice_widget.scene.overview_tab.gallery import Gallery
 from dice_widget.scene.overview_tab.page import (
     QUESTION,
     Page,
@@ -65,8 +66,8 @@ def overview_page(controller: Controller, paging: Paging | None = None) -> Page:
     if traits.selection:
         rule = f": {traits._rule}" if traits._rule else ""
         notes.append(selection_words(gallery.dataset, traits.selection) + rule)
-    if any(card.evidence for card in cards):
-        notes.append(EVIDENCE_KEY)
+    if any(card.tag for card in cards):
+        notes.append(TAG_KEY)
     return Page(
         warning_need(controller.focus).peek() or "",
         (_additivity_need(controller).peek() or "") if judged else QUESTION,

@@ -51,7 +51,9 @@ def pair_need(controller: Controller) -> Need[ChosenPair]:
 
 
 def shows_ranking(controller: Controller) -> bool:
-    return controller.traits.show_verdict and "side" in controller.traits.panes
+    traits = controller.traits
+    # A student who has asked about one pair is not told about all the others.
+    return traits.show_verdict and not traits._is_revealed and "side" in traits.panes
 
 
 def can_be_lines(controller: Controller) -> bool:

@@ -57,6 +57,9 @@ class OverviewTab(Component):
 
     def _open(self, index: int) -> None:
         # Without another tab the click still sets `feature`, which a notebook may observe.
-        tab = next((tab for tab in self._controller.traits.tabs if tab != "overview"), "overview")
+        controller, was_revealed = self._controller, self._controller.traits._is_revealed
+        tab = next((tab for tab in controller.traits.tabs if tab != "overview"), "overview")
         for name in self.paging.names[index : index + 1]:
-            self._controller.change(feature=name, tab=tab)
+            controller.change(feature=name, tab=tab)
+        if was_revealed and tab == "overview":
+            controller.reveal()

@@ -20,8 +20,7 @@ from dice_widget.ui.controls.factory import ClickList, Component, WidgetFactory,
 from dice_widget.ui.views.banner import Banner
 from dice_widget.ui.views.pane import RIGHT_MARGIN, AxisView, PaneView, left_margin
 
-#: The left margin that the labels across reckon with.
-_USUAL_MARGIN = 100
+_NARROWEST = 100
 
 
 class PairTab(Component):
@@ -30,6 +29,7 @@ class PairTab(Component):
         self._banner, self._footer = Banner(factory, controller), factory.html()
         self.pane = PaneView(factory, "pair", AxisView("bottom"))
         self.pane.on_resize = self._fit
+        self._left = left_margin([])
         self._color_bar = factory.html()
         row = factory.box("dice-map", [self.pane.view, self._color_bar])
         self._plot = factory.box(
@@ -53,12 +53,12 @@ class PairTab(Component):
         self.view.children = (self._plot, self._side) if has_side else (self._plot,)
 
     def _show_pair(self) -> None:
-        width = self.pane.width - _USUAL_MARGIN - RIGHT_MARGIN if self.pane.width else USUAL_WIDTH
-        scene = current_pair(self._controller, max(width, _USUAL_MARGIN))
+        width = self.pane.width - self._left - RIGHT_MARGIN if self.pane.width else USUAL_WIDTH
+        scene = current_pair(self._controller, max(width, _NARROWEST))
         if scene is not None:
             self._banner.show(scene.sentence, scene.color, scene.warning)
-            left = left_margin([scene.pane])
-            self.pane.show(scene.pane, left=left, with_x_labels=True)
+            self._left = left_margin([scene.pane])
+            self.pane.show(scene.pane, left=self._left, with_x_labels=True)
             self._color_bar.value = (
                 scene.color_bar.html(scene.pane.height) if scene.color_bar else ""
             )
