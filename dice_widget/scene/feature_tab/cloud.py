@@ -11,6 +11,7 @@ from PIL import Image
 
 from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.effect import Effect
+from dice_widget.data.grids.grid import Grid
 from dice_widget.data.memory import Remembering, remembered
 from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.scene.drawing.primitives import Picture, Point
@@ -207,6 +208,11 @@ def level_order(effects: Sequence[Effect]) -> Ints | None:
     for effect in effects:
         if (movement := np.ptp(effect.pdp)) > effect.curves.noise:
             heights += (effect.pdp - effect.pdp.min()) / movement
+    return ascending_levels(grid, heights)
+
+
+def ascending_levels(grid: Grid, heights: Floats) -> Ints:
+    """By `heights`, which span about 1, with "missing" last."""
     is_missing = np.array([grid.feature.value(setting) is None for setting in grid.settings])
     return np.lexsort((heights.round(9), is_missing))
 

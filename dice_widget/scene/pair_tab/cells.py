@@ -9,6 +9,7 @@ from dice_widget.analysis.joint import Joint
 from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.scene.drawing.ticks import shortened
 from dice_widget.scene.drawing.x_axis import XAxis
+from dice_widget.scene.feature_tab.cloud import ascending_levels
 
 
 class Cells:
@@ -23,7 +24,11 @@ class Cells:
     def __init__(self, joint: Joint, side: int) -> None:
         grid = joint.axes[side]
         own_pdp = (joint.pdp - joint.interaction).mean(axis=1 - side)
-        order = None if grid.feature.is_ordered else np.argsort(own_pdp, kind="stable")
+        order = (
+            None
+            if grid.feature.is_ordered
+            else ascending_levels(grid, own_pdp / (joint.spread or 1))
+        )
         x_axis = self.x_axis = XAxis(grid, order=order)
         ranks = np.argsort(x_axis.order)
         self.starts, self.ends = x_axis.edges[:-1][ranks], x_axis.edges[1:][ranks]
