@@ -1,15 +1,32 @@
+import copy
+import pickle
+from functools import cache
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.ensemble import HistGradientBoostingRegressor
 
 from dice_widget import DiceExplainer
 from dice_widget.analysis import joint as joint_module
+from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.whole_model import interactions_of
+from dice_widget.analysis.whole_model.dependence import dependence_of
+from dice_widget.kernels.trees import means
+from dice_widget.models.forms import ensemble
 from tests.analysis import truths
 from tests.analysis.truths import each_seed, explained, looped, uniform
+from tests.kernels.oracle import mixed
 
 
 def product(X):
     return X.x1 * X.x2
+
+
+@cache
+def mixed_booster():
+    X, y = mixed(0)
+    return X[:150], HistGradientBoostingRegressor(max_iter=6, min_samples_leaf=5).fit(X, y)
 
 
 def pair_by_loop(predict, X, joint, weights=None):
@@ -78,6 +95,52 @@ def test_a_pair_takes_levels_missing_values_and_weights_in_parts(monkeypatch):
     assert_allclose(joint.pdp, pair_by_loop(model, X, joint, weights))
     placed = [weights[(X.kind == level) & X.x1.notna()].sum() for level in "abc"]
     assert_allclose(joint.density.sum(axis=1), placed / weights.sum())
+
+
+@pytest.mark.parametrize("shallow_nodes", [0, np.inf], ids=["deep", "shallow"])
+@pytest.mark.parametrize("pair", [("a", "b"), ("wood", "a"), ("count", "wood")])
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_a_map_summed_by_leaf_equals_one_from_predict(
+    is_weighted, pair, shallow_nodes, monkeypatch
+):
+    monkeypatch.setattr(ensemble, "MAX_SHALLOW_NODES", shallow_nodes)
+    monkeypatch.setattr(means, "_BLOCK_CELLS", 16 * 100)
+    X, model = mixed_booster()
+    weights = np.arange(len(X)) % 5 if is_weighted else None
+    predicted = DiceExplainer(lambda X: model.predict(X), X, sample_weight=weights)
+    expected = predicted.joint(*pair, grid_resolution=5)
+    monkeypatch.delattr(Subject, "sweep")
+    joint = DiceExplainer(model, X, sample_weight=weights).joint(*pair, grid_resolution=5)
+    assert_allclose(joint.swept, expected.swept, atol=1e-9)
+    assert_allclose(joint.swept_interaction, expected.swept_interaction, atol=1e-9)
+    assert_allclose([joint.strength, joint.h2], [expected.strength, expected.h2])
+
+
+def test_the_last_row_of_swept_is_for_a_missing_value():
+    X, model = mixed_booster()
+    joint = DiceExplainer(model, X).joint("a", "count", grid_resolution=5)
+    blank = looped(model.predict, X.assign(a=np.nan), "count", joint.grids[1]).mean(axis=0)
+    assert joint.swept.shape == (len(joint.pdp) + 1, len(blank))
+    assert_allclose(joint.swept[-1], blank)
+
+
+def test_a_pair_has_the_strength_of_its_place_in_the_ranking():
+    explainer = explained(truths.criss_cross)
+    joint = explainer.joint("x3", "x2", grid_resolution=3)
+    top = interactions_of(explainer.subject, 0, "response").frame.iloc[0]
+    assert_allclose([joint.strength, joint.h2], top)
+    assert joint.strength == pytest.approx(5 / 3**0.5, rel=0.05)
+    assert f"'x3' and 'x2' on prediction: strength {joint.strength:.3g}" in repr(joint)
+
+
+def test_a_pair_survives_a_pickle_and_a_copy():
+    X, model = mixed_booster()
+    joint = DiceExplainer(model, X).joint("a", "wood", grid_resolution=4)
+    for twin in (pickle.loads(pickle.dumps(joint)), copy.deepcopy(joint)):
+        assert repr(twin) == repr(joint)
+        assert_allclose(twin.interaction, joint.interaction)
+        assert not twin.pdp.flags.writeable
+        assert not dependence_of.is_known(twin.subject, 0, "response")
 
 
 def test_a_pair_follows_the_scale():

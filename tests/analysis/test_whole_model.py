@@ -16,15 +16,17 @@ from sklearn.ensemble import (
     HistGradientBoostingRegressor,
     RandomForestRegressor,
 )
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, SplineTransformer
 
 from dice_widget import DiceExplainer
+from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.whole_model import (
     additive_scale,
     additivity_of,
+    dependence,
     interactions,
     interactions_of,
     leading_feature,
@@ -33,8 +35,11 @@ from dice_widget.analysis.whole_model import (
 )
 from dice_widget.datasets import load_reference
 from dice_widget.kernels.progress import watching
+from dice_widget.kernels.trees import pairs
 from tests.analysis.truths import Counting, uniform
 from tests.kernels.oracle import mixed
+
+PAIR = {"x1": ["x1"], "x3": ["x3"]}
 
 
 def subject_of(model, X, **options):
@@ -56,28 +61,28 @@ def by_loop(predict, X, weights=None, groups=None):
     def variance(values):
         return np.average(centred(values) ** 2, weights=weights)
 
-    def dependence(*names):
+    def mean_at_own(*names):
         stacked = pd.concat([X] * n_rows, ignore_index=True)
         for column in (column for name in names for column in groups[name]):
             stacked[column] = X[column].repeat(n_rows).array
         return np.average(np.reshape(predict(stacked), (n_rows, -1)), axis=1, weights=weights)
 
-    one_way, own = {name: dependence(name) for name in groups}, np.asarray(predict(X))
-    pairs = {}
+    one_way, own = {name: mean_at_own(name) for name in groups}, np.asarray(predict(X))
+    by_pair = {}
     for first, second in combinations(groups, 2):
-        both = dependence(first, second)
+        both = mean_at_own(first, second)
         excess = variance(both - one_way[first] - one_way[second])
-        pairs[first, second] = excess**0.5, excess / variance(both)
-    return 1 - variance(own - sum(one_way.values())) / variance(own), pairs
+        by_pair[first, second] = excess**0.5, excess / variance(both)
+    return 1 - variance(own - sum(one_way.values())) / variance(own), by_pair
 
 
 def assert_equals_loop(subject, expected, output=0, scale="response"):
-    additivity, pairs = expected
+    additivity, by_pair = expected
     frame = interactions_of(subject, output, scale).frame
     assert 0.1 < additivity < 0.999
     assert additivity_of(subject, output, scale) == pytest.approx(additivity, abs=1e-9)
-    assert set(frame.index) == set(pairs)
-    assert_allclose(frame.loc[list(pairs)], list(pairs.values()), atol=1e-9)
+    assert set(frame.index) == set(by_pair)
+    assert_allclose(frame.loc[list(by_pair)], list(by_pair.values()), atol=1e-9)
     assert frame.strength.is_monotonic_decreasing
 
 
@@ -160,6 +165,42 @@ def test_a_group_counts_as_one_feature():
     wood = {"wood": [name for name in X if name.startswith("wood")]}
     groups = {name: [name] for name in ("a", "b", "count")} | wood
     assert_equals_loop(subject_of(model, X, groups=wood), by_loop(model.predict, X, None, groups))
+
+
+def test_trees_are_read_in_one_pass_and_leave_no_pair_out(monkeypatch):
+    X = uniform(300, 20)
+    model = RandomForestRegressor(3, random_state=0).fit(X, with_products(X))
+    whole = interactions_of(subject_of(model, X), 0, "response")
+    assert (len(whole.frame), whole.note) == (190, "")
+    assert_allclose(
+        whole.frame.loc["x1", "x3"], by_loop(model.predict, X, None, PAIR)[1]["x1", "x3"]
+    )
+
+    monkeypatch.setattr(pairs, "_TABLE_CELLS", 400)
+    monkeypatch.delattr(Subject, "sweep")
+    in_parts = interactions_of(subject_of(model, X), 0, "response").frame
+    assert_allclose(in_parts.loc[whole.frame.index], whole.frame, atol=1e-9)
+
+
+def test_a_large_forest_on_samples_stays_close_to_all_rows(monkeypatch):
+    X = uniform(3000, 4)
+    model = RandomForestRegressor(5, min_samples_leaf=5, random_state=0).fit(X, with_products(X))
+    exact, sampled = subject_of(model, X), subject_of(model, X)
+    expected = interactions_of(exact, 0, "response").frame[:2]
+    monkeypatch.setattr(dependence, "_TREE_BITS", 0)
+    found = interactions_of(sampled, 0, "response").frame[:2]
+    assert not found.equals(expected)
+    pd.testing.assert_series_equal(found.strength, expected.strength, rtol=0.1)
+    additivity = additivity_of(exact, 0, "response")
+    assert additivity_of(sampled, 0, "response") == pytest.approx(additivity, abs=0.04)
+
+
+@pytest.mark.parametrize("scale", ["response", "link"])
+def test_an_offset_is_no_part_of_what_the_pdps_should_explain(scale):
+    X = uniform(120).assign(x2=0.0, x3=0.0)
+    model = PoissonRegressor(alpha=0).fit(X, np.exp(X.x1))
+    offset = np.random.default_rng(1).normal(size=len(X))
+    assert additivity_of(subject_of(model, X, offset=offset), 0, scale) == 1
 
 
 def test_a_model_that_needs_every_row_in_each_call():

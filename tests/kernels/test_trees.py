@@ -6,13 +6,17 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestRegressor,
+)
 from sklearn.linear_model import Ridge
 
 from dice_widget.data.tables.base import Swap, Sweep
 from dice_widget.data.tables.convert import copy_table
 from dice_widget.kernels import fast_path
-from dice_widget.kernels.trees import bits
+from dice_widget.kernels.trees import bits, scattered
 from tests.kernels.oracle import (
     LEVELS,
     assert_matches_predict,
@@ -72,6 +76,27 @@ def test_points_that_set_several_columns_together(values):
     points = copy_table(np.column_stack([np.full(len(values), X[0, 0]), values]))
     settings = [dict(enumerate(point, start=1)) for point in values]
     assert_sweep(engine, X, Sweep(points, (1, 2, 3)), settings)
+
+
+def test_thousands_of_rows_with_levels_and_blanks():
+    X, y = mixed(1, n_rows=4_500)
+    model = HistGradientBoostingRegressor(max_iter=12, random_state=0).fit(X, y)
+    assert_matches_predict(model, X, {0: [-1.0, np.nan, 0.0, 0.3, 2.0], 2: [*LEVELS, None]})
+
+
+def test_points_that_make_no_grid(monkeypatch):
+    monkeypatch.setattr(scattered, "_CHUNK_CELLS", 2_000)
+    X, y = numbers(4, missing=True)
+    model = RandomForestRegressor(3, max_depth=7, random_state=0).fit(X, y)
+    engine, rows = engine_for(model, X), np.arange(70)
+    points = engine.table.take(0 * rows, [Swap(engine.table, (0, 2), rows)])
+    assert_sweep(engine, X, Sweep(points, (0, 2)), [{0: row[0], 2: row[2]} for row in X[rows]])
+
+
+def test_more_splits_on_a_column_than_there_are_points():
+    X, y = numbers(5, n_rows=1_500)
+    model = forest_on(X, y)
+    assert_matches_predict(model, X[:40], {0: near_thresholds(model, 0, -1e30, 1e30)})
 
 
 def test_another_table_between_two_calls_on_the_own_one():

@@ -85,6 +85,6 @@ def _is_identifier(dataset: Dataset, name: Hashable) -> bool:
     feature = dataset.feature(name)
     if feature.kind != "number":
         return feature.is_category
-    values = feature.values
-    counts_rows = np.ptp(values) < 2 * len(values) or (np.diff(values) > 0).all()
+    values = feature.at(dataset.rows)
+    counts_rows = np.ptp(values) < 2 * dataset.full.n_rows or (np.diff(values) > 0).all()
     return bool((values % 1 == 0).all() and (counts_rows or _ID_NAME.search(str(name))))
