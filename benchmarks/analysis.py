@@ -137,9 +137,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
-    print(
-        f"{'the median of a few runs, making the explainer included':<62}{'seconds':>8}{'target':>8}"
-    )
+    print(f"{'median, making the explainer included':<62}{'seconds':>8}{'target':>8}")
     for part in options.parts or parts:
         if part == "peer":
             print_peer(options)

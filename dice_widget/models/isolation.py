@@ -14,8 +14,10 @@ from functools import cached_property
 from types import FunctionType
 from typing import Any
 
+import numpy as np
+
 from dice_widget.data.memory import Remembering
-from dice_widget.models.library import is_known, is_library_code, library_of
+from dice_widget.models.library import Library, is_known, is_library_code, library_of
 from dice_widget.models.pipelines import owner_of
 from dice_widget.models.scoring import Method
 from dice_widget.models.turns import reachable_parts, turn
@@ -40,38 +42,51 @@ def private_copy(model: Any) -> tuple[Any, bool]:
         with hidden_warnings():  # a deprecated class warns when remade
             pickler.dump(model)
             stream.seek(0)
-            copy = _Unpickler(stream, pickler.code).load()
+            copy = _Unpickler(stream, pickler.code, pickler.arrays).load()
     except Exception:  # a step holds a lock or a connection, say
         return model, True
     return copy, pickler.runs_given_function or not all(map(is_library_code, pickler.code))
 
 
+def _shared_code(number: int) -> Any:
+    """Only a name in the pickle, which `_Unpickler` reads as a look-up in the list of code."""
+
+
 class _Pickler(pickle.Pickler):
-    """Shares functions and classes, since a lambda or a notebook's class has no name to load by."""
+    """Shares functions and classes, since a lambda or a notebook's class has no name to load by.
+
+    The contents of arrays stay out of the stream, which saves copying them twice more.
+    """
 
     def __init__(self, stream: io.BytesIO) -> None:
-        super().__init__(stream, pickle.HIGHEST_PROTOCOL)
+        self.arrays: list[pickle.PickleBuffer] = []
+        super().__init__(stream, pickle.HIGHEST_PROTOCOL, buffer_callback=self.arrays.append)
         self.code: list[Any] = []
         self.runs_given_function = False
-
-    def persistent_id(self, value: Any) -> int | None:
-        if not isinstance(value, (type, FunctionType)):
-            return None
-        self.code.append(value)
-        return len(self.code) - 1
+        self._libraries: dict[type, Library] = {}
 
     def reducer_override(self, value: Any) -> Any:
-        self.runs_given_function |= library_of(value).runs_given_function(value)
+        if value is _shared_code:
+            return NotImplemented
+        if isinstance(value, (type, FunctionType)):
+            self.code.append(value)
+            return _shared_code, (len(self.code) - 1,)
+        if type(value) not in self._libraries:
+            self._libraries[type(value)] = library_of(value)
+        self.runs_given_function |= self._libraries[type(value)].runs_given_function(value)
         return NotImplemented
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, stream: io.BytesIO, code: list[Any]) -> None:
-        super().__init__(stream)
+    def __init__(
+        self, stream: io.BytesIO, code: list[Any], arrays: list[pickle.PickleBuffer]
+    ) -> None:
+        super().__init__(stream, buffers=(np.array(array.raw()) for array in arrays))
         self._code = code
 
-    def persistent_load(self, number: int) -> Any:
-        return self._code[number]
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return self._code.__getitem__ if found is _shared_code else found
 
 
 class Conditions(Remembering):
