@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
+from pickle import PicklingError
+from typing import ClassVar
+from weakref import WeakKeyDictionary
 
+import joblib
 import numpy as np
 
 from dice_widget.data.tables.base import Floats, Ints, Sweep, Table
 from dice_widget.kernels.parallel import Workers
-from dice_widget.kernels.progress import report
+from dice_widget.kernels.progress import Cancelled, report
 from dice_widget.models.model import Model, Scale
 
 BATCH_BYTES = 16 << 20
@@ -36,14 +41,14 @@ def predict_ice(
 ) -> Floats:
     if model.needs_whole_table:
         return _point_by_point(model, table, sweep, output, scale)
-    ice = np.empty((table.n_rows, sweep.points.n_rows))
+    work = _Work(model, table, sweep, output, scale)
+    ice, done = work.ice, work.n_rows * sweep.points.n_rows
     # In random order, the rows done so far make a fair first picture.
     order = np.random.default_rng(0).permutation(table.n_rows)
     pace = _Pace(max(1, BATCH_BYTES // table.bytes_per_row))
-    done = 0
-    with workers.started() as (run, count):
+    with work.kept_if_stopped(model), workers.started() as (run, count):
         model = model.concurrent() if count > 1 else model
-        batches = _batches(order, ice.shape[1], pace, count)
+        batches = _batches(order[work.n_rows :], ice.shape[1], pace, count)
         while wave := list(islice(batches, count)):
             started = time.perf_counter()
             tasks = [
@@ -55,7 +60,8 @@ def predict_ice(
                 ice[rows, points] = values
                 done += values.size
             pace.note(max(values.size for values in results), time.perf_counter() - started)
-            finished = order[: done // ice.shape[1]]
+            work.n_rows = done // ice.shape[1]
+            finished = order[: work.n_rows]
             report(done / ice.size, partial(_preview, ice, finished) if len(finished) else None)
     return ice
 
@@ -68,6 +74,39 @@ def _point_by_point(model: Model, table: Table, sweep: Sweep, output: int, scale
         ice[:, one] = predict_cells(model, table, _part(sweep, one), output, scale)
         report((point + 1) / ice.shape[1])
     return ice
+
+
+class _Work:
+    """An ICE matrix and its count of finished rows. Asked for again after a cancel, it goes on."""
+
+    #: The last work that was stopped, for each model.
+    _stopped: ClassVar[WeakKeyDictionary[Model, _Work]] = WeakKeyDictionary()
+
+    def __init__(self, model: Model, table: Table, sweep: Sweep, output: int, scale: Scale) -> None:
+        self.ice, self.n_rows = np.empty((table.n_rows, sweep.points.n_rows)), 0
+        self._key = self.ice.shape, sweep.columns, output, scale
+        self._tables = table, sweep.points
+        if (stopped := self._stopped.get(model)) and self._continues(stopped):
+            self._stopped.pop(model, None)
+            self.ice, self.n_rows = stopped.ice.copy(), stopped.n_rows
+
+    @contextmanager
+    def kept_if_stopped(self, model: Model) -> Iterator[None]:
+        try:
+            yield
+        except Cancelled:
+            if self.n_rows:
+                self._stopped[model] = self
+            raise
+
+    def _continues(self, other: _Work) -> bool:
+        try:
+            return self._key == other._key and all(
+                own is theirs or joblib.hash(own.native()) == joblib.hash(theirs.native())
+                for own, theirs in zip(self._tables, other._tables, strict=True)
+            )
+        except (PicklingError, TypeError):  # a cell holds something odd
+            return False
 
 
 class _Pace:

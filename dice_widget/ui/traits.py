@@ -13,13 +13,16 @@ from traitlets import Bool, HasTraits, Int, Unicode
 from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.effect import DEFAULT_SIGMA
 from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW, Window
+from dice_widget.analysis.whole_model import leading_feature
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION, Stretch
+from dice_widget.data.grouping import grouping, is_per_row
 from dice_widget.explainer import DiceExplainer
 from dice_widget.models.model import Scale
 from dice_widget.scene.choices import checked_positions, chosen_among
 from dice_widget.scene.feature_tab.panes import PANES
 from dice_widget.ui.controls.specs import CONTROLS, ORDERS
+from dice_widget.ui.linking import IN_FEATURE_UNITS, InFeatureUnits
 from dice_widget.ui.validation import Converted, RowValues, Value, checks
 
 Tab = Literal["feature", "overview", "pair"]
@@ -28,11 +31,19 @@ Range = tuple[Any, Any]
 
 TABS: tuple[Tab, ...] = ("feature", "overview", "pair")
 ALL_PANES = (*PANES, "side")
-EFFECT_OPTIONS = ("grid", "grid_resolution", "percentiles", "window", "sigma", "target", "scale")
-_IN_FEATURE_UNITS = ("grid", "zoom", "between")
+EFFECT_OPTIONS = (
+    "grid",
+    "grid_resolution",
+    "percentiles",
+    "window",
+    "sigma",
+    "target",
+    "scale",
+    "zoom",
+)
 
 
-class Traits(HasTraits):
+class Traits(InFeatureUnits):
     feature = Value[Hashable](help="The label of the feature to explain.")
     grid = Value[Any](None, help="Values to set the feature to. A change of feature resets it.")
     grid_resolution = Value[int](DEFAULT_RESOLUTION, help="The most points in the default grid.")
@@ -84,7 +95,7 @@ class Traits(HasTraits):
     explainers: dict[Hashable, DiceExplainer]
     #: Some traits as of the last change.
     _settled: Mapping[str, Any] = MappingProxyType(
-        dict.fromkeys(("feature", "other", "selection", "_rule", *_IN_FEATURE_UNITS))
+        dict.fromkeys(("feature", "other", "selection", "_rule", *IN_FEATURE_UNITS))
     )
 
     @property
@@ -111,11 +122,8 @@ class Traits(HasTraits):
         """What the traits, with `changes`, ask of one model."""
         subject = self.explainers[model].subject
         options = {name: getattr(self, name) for name in ("feature", *EFFECT_OPTIONS)} | changes
-        if (
-            options["feature"] != self._settled["feature"]
-            and options["grid"] is self._settled["grid"]
-        ):
-            options["grid"] = None
+        if options["feature"] != self._settled["feature"]:
+            options |= {n: None for n in ("grid", "zoom") if options[n] is self._settled[n]}
         if chooser := self.chooser():
             # Every model that has a choice explains the same class, wherever it lists it.
             outputs = chooser.subject.model.outputs
@@ -138,7 +146,7 @@ class Traits(HasTraits):
         resets: dict[str, Any] = {}
         if self.feature != settled["feature"]:
             # These were in the old feature's units, unless they came with the new one.
-            resets = {n: None for n in _IN_FEATURE_UNITS if getattr(self, n) is settled[n]}
+            resets = {n: None for n in IN_FEATURE_UNITS if getattr(self, n) is settled[n]}
         elif self.between and not self.stretch(self.request(self.focus)):
             resets["between"] = None
         if self._is_revealed and (self.feature, self.other) != (
@@ -159,25 +167,48 @@ class Traits(HasTraits):
     def stretch(self, request: Request) -> Stretch | None:
         """The grid points of `between`, unless the grid has moved off it."""
         try:
-            return self.between and request.grid.stretch(self.between)
+            return request.grid.stretch(self.between) if self.between else None
         except ValueError:
             return None
 
-    def _misfits(self, before: Dataset) -> dict[str, Any]:
+    def _fitting(self, before: Dataset) -> dict[str, Any]:
         """New values for the traits that do not fit the models and X as they are now."""
-        varying = self.dataset.varying
-        fitting: dict[str, Any] = {"feature": self.first_feature(), "grid": None, "target": None}
+        dataset = self.dataset
+        # Each of these is kept if it works with those before it.
+        defaults = {
+            name: self.trait_defaults(name) for name in ("target", "scale", *EFFECT_OPTIONS)
+        }
+        fitting: dict[str, Any] = {"feature": self.first_feature(), **defaults}
         for name in fitting:
             with suppress(ValueError):
                 for model in self.explainers:
                     self.request(model, **fitting | {name: getattr(self, name)})
                 fitting[name] = getattr(self, name)
-        fitting |= {
-            name: None for name in ("color_by", "other") if getattr(self, name) not in varying
-        }
-        if not self.dataset.full.index.equals(before.full.index):  # positions mean other rows now
+        if fitting["feature"] != self.feature:
+            fitting |= dict.fromkeys(IN_FEATURE_UNITS)
+            fitting["feature"] = self.leading_feature(fitting["target"])
+        has_same_rows = dataset.has_rows_of(before)
+        if not has_same_rows:
             fitting |= {"selection": [], "row": None}
+        if not (
+            has_same_rows
+            if isinstance(self.color_by, RowValues)
+            else self.color_by in dataset.varying
+        ):
+            fitting["color_by"] = None
+        if self.other not in dataset.varying:
+            fitting["other"] = None
+        if self.focus not in self.explainers:
+            fitting["focus"] = next(iter(self.explainers))
         return fitting
+
+    def leading_feature(self, target: Any) -> Hashable:
+        """The feature that seems to matter most to the first model."""
+        feature = self.first_feature()
+        subject = self.explainer.subject
+        with suppress(ValueError):  # a bad target is refused when it is set
+            feature = leading_feature(subject, subject.model.outputs.index(target))
+        return feature
 
     def first_feature(self) -> Hashable:
         if not self.dataset.varying:
@@ -194,12 +225,26 @@ class Traits(HasTraits):
             self.request(model, **{name: value})
         return tuple(value) if name in ("percentiles", "zoom") and value is not None else value
 
-    @checks("color_by", "other", optional=True)
-    def _check_second_feature(self, name: str, value: Any) -> Hashable:
+    @checks("color_by", optional=True)
+    def _check_coloring(self, name: str, value: Any) -> Any:
+        given = value.given if isinstance(value, RowValues) else value
+        if not is_per_row(self.dataset, given):
+            return self.dataset.feature(given).name
+        grouping(self.dataset, given)
+        return value if isinstance(value, RowValues) else RowValues(value)
+
+    @checks("other", optional=True)
+    def _check_other(self, name: str, value: Any) -> Hashable:
         feature = self.dataset.feature(value).name
-        if name == "other" and feature not in self.dataset.varying:
+        if feature not in self.dataset.varying:
             raise ValueError(f"{feature!r} has nothing to vary.")
         return feature
+
+    @checks("show_observed", "show_evidence")
+    def _check_outcome(self, name: str, value: bool) -> bool:
+        if value and self.explainer.subject.outcome is None:
+            raise ValueError(f"{name} needs the outcome. Pass y= to the widget, or to refresh().")
+        return value
 
     @checks("centered", optional=True)
     def _check_flag(self, name: str, value: Any) -> bool:

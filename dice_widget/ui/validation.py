@@ -45,6 +45,10 @@ class RowValues(list[Any]):
     def __init__(self, given: Any) -> None:
         super().__init__(given)
         self.given = given.copy() if hasattr(given, "copy") else given
+        self.title = str(getattr(given, "name", None) or "group")
+
+    def __repr__(self) -> str:
+        return f"<{self.title}: {len(self):,} values>"
 
 
 def checks(*names: str, optional: bool = False) -> Callable[[Callable[[Any, str, Any], Any]], Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from difflib import get_close_matches
 from inspect import signature
@@ -19,9 +19,10 @@ from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW, Window
 from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
 from dice_widget.explainer import DiceExplainer
 from dice_widget.kernels.progress import Cancelled
-from dice_widget.models.matching import share_class_names
 from dice_widget.models.model import Scale
 from dice_widget.scene.html import NO_MATH
+from dice_widget.ui.explainers import explainers_for, refreshed
+from dice_widget.ui.linking import IN_FEATURE_UNITS
 from dice_widget.ui.notebook.cells import watch_cells
 from dice_widget.ui.snapshots import save
 from dice_widget.ui.traits import TRAITS, Order, Range, Tab, Traits
@@ -42,7 +43,7 @@ class DiceWidget(Traits, ipywidgets.VBox):
     X : data frame, array, list of rows or sparse matrix of shape (n_rows, n_columns)
         The rows to explain, as the model takes them.
     feature : label or position, optional
-        By default the one that seems to matter most.
+        By default the one that seems to matter most, or with `grid`, `zoom` or `between` the first.
     grid : sequence, optional
         The values to set the feature to, in place of the default grid.
     grid_resolution : int, default=100
@@ -75,7 +76,7 @@ class DiceWidget(Traits, ipywidgets.VBox):
         Refit copies of the learner on `y`, for a noise floor and an interval for the PDP.
     show_verdict : bool, default=True
         False hides each feature's verdict, and all that hints at it, behind a button.
-    between : (low, high), optional
+    between : (low, high) or set of levels, optional
         The stretch of the axis that the partners are ranked for.
     selection : positions in X, or bool array of shape (n_rows,), optional
         The selected rows. It reads back as an ascending list of positions.
@@ -163,7 +164,7 @@ class DiceWidget(Traits, ipywidgets.VBox):
         all_outputs: bool = False,
         show_evidence: bool = False,
         show_verdict: bool = True,
-        between: Range | None = None,
+        between: Range | Set[Any] | None = None,
         selection: Any = None,
         row: int | None = None,
         drag_to_select: bool = False,
@@ -190,7 +191,8 @@ class DiceWidget(Traits, ipywidgets.VBox):
         layout: ipywidgets.Layout | Mapping[str, Any] | None = None,
     ) -> None:
         given = dict(locals())
-        self.explainers = _explainers(model, X, {name: given[name] for name in _EXPLAINER_OPTIONS})
+        self.explainers = explainers_for(model, X, {n: given[n] for n in _EXPLAINER_OPTIONS})
+        self._model = model
         self._set_first_traits({name: given[name] for name in TRAITS if name in given})
 
         screen = self._screen = Screen(self)
@@ -224,32 +226,71 @@ class DiceWidget(Traits, ipywidgets.VBox):
         return self._open_screen().controller.finished_effects()
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Wait until all that the open tab shows is computed. False if `timeout` came first."""
+        """Wait until all that the open tab shows is computed.
+
+        Parameters
+        ----------
+        timeout : float, optional
+            The longest wait, in seconds.
+
+        Returns
+        -------
+        bool
+            False if `timeout` came first.
+        """
         return self._open_screen().controller.wait(timeout)
 
     def cancel(self) -> None:
         """Stop computing, after the batch under way."""
         self._open_screen().controller.cancel()
 
-    def refresh(self) -> None:
-        """Read the models and X again. Traits that no longer fit go back to their defaults."""
-        controller = self._open_screen().controller
-        with controller.lock:
-            before = {explainer: explainer.subject for explainer in self.explainers.values()}
+    def refresh(self, model: Any = None, X: Any = None, y: Any = None) -> None:
+        """Read the models and the data again. If that fails, the widget stays as it was.
+
+        Traits that no longer fit go back to their defaults, as the selection does if X no longer
+        has the same rows in the same order.
+
+        Parameters
+        ----------
+        model, X, y : optional
+            Replacements. What is left out is read again from the object that was given before,
+            so a dict of models may have been edited.
+
+        Examples
+        --------
+        >>> w.refresh(Ridge(alpha=10).fit(X, y))
+        """
+        screen, before, dataset = self._open_screen(), self.explainers, self.dataset
+        model = self._model if model is None else model
+        # Observers may wait for the work, so they hear of the new traits once the lock is free.
+        with self.hold_trait_notifications(), screen.controller.lock:
             try:
-                for explainer in before:
-                    explainer.refresh()
-                _match_classes(self.explainers)
-                fitting = self._misfits(next(iter(before.values())).dataset)
-            except Exception:
-                for explainer, subject in before.items():
-                    explainer.subject = subject
+                with refreshed(before, model, X, y) as self.explainers:
+                    fitting = self._fitting(dataset)
+            except BaseException:
+                self.explainers = before
                 raise
-        controller.change(**fitting)
+            self._model = model
+            for name, value in fitting.items():
+                setattr(self, name, value)
+            screen.drop_tabs(keeps_open=list(before) == list(self.explainers))
+            screen.controller.update()
         self._follow()
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the open tab as .png, .svg or .pdf, or a report that opens offline as .html."""
+        """Write the open tab as a figure, or a report on the whole model.
+
+        Parameters
+        ----------
+        path : str or path
+            Its ending decides: .png, .svg or .pdf for the figure, and .html for the report, which
+            opens offline. If saving fails, an existing file is left as it was.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+        """
         return save(self._open_screen().controller, path)
 
     def close(self) -> None:
@@ -257,7 +298,7 @@ class DiceWidget(Traits, ipywidgets.VBox):
         screen, self._screen = self._screen, None
         if screen is not None:
             screen.close()
-            self.explainers, self.children = {}, ()
+            self.explainers, self._model, self.children = {}, None, ()
             if self._own_layout:
                 self._own_layout.close()
         super().close()
@@ -290,7 +331,11 @@ class DiceWidget(Traits, ipywidgets.VBox):
         self.tabs = values.pop("tabs", self.tabs)
         values = {"tab": self.tabs[0], "focus": next(iter(self.explainers))} | values
         if "feature" not in values:
-            values["feature"] = self.first_feature()
+            # Values in a feature's units cannot have been meant for one that is yet to be chosen.
+            is_free = values.keys().isdisjoint(IN_FEATURE_UNITS)
+            values["feature"] = (
+                self.leading_feature(given["target"]) if is_free else self.first_feature()
+            )
         with self.hold_trait_notifications():
             for name, value in values.items():
                 setattr(self, name, value)
@@ -304,8 +349,6 @@ class DiceWidget(Traits, ipywidgets.VBox):
             controller.cancel()
         elif change.new and not change.old and controller.is_cancelled:
             controller.resume()
-        else:
-            self._screen.draw()
 
     def _follow(self, change: Any = None) -> None:
         if self._screen is None:
@@ -327,27 +370,3 @@ def _refuse_unknown(options: Mapping[str, Any]) -> None:
                 f" Did you mean {each!r}?" for each in get_close_matches(name, known, 1)
             )
             raise TypeError(f"DiceWidget has no keyword {name!r}.{guess}")
-
-
-def _explainers(model: Any, X: Any, options: dict[str, Any]) -> dict[Hashable, DiceExplainer]:
-    models = model if isinstance(model, Mapping) else {None: model}
-    if not models:
-        raise ValueError("model is an empty dict. Give at least one model.")
-    if options.get("random_state", 0) is None:  # every model must see the same sample
-        options["random_state"] = int(np.random.default_rng().integers(2**32))
-    explainers = {}
-    for name, each in models.items():
-        try:
-            explainers[name] = DiceExplainer(each, X, **options)
-        except Exception as error:
-            if name is not None:
-                error.add_note(f"This concerns the model {name!r}.")
-            raise
-    _match_classes(explainers)
-    return explainers
-
-
-def _match_classes(explainers: dict[Hashable, DiceExplainer]) -> None:
-    subjects = {name: explainer.subject for name, explainer in explainers.items()}
-    table = next(iter(subjects.values())).dataset.table
-    share_class_names({name: subject.model for name, subject in subjects.items()}, table)

@@ -69,6 +69,7 @@ def test_the_live_view_outlasts_a_picture_that_fails(monkeypatch):
     w = DiceWidget(criss_cross, X)
     w.wait()
     monkeypatch.setattr(Figure, "savefig", None)
-    with pytest.warns(UserWarning, match="no static picture"):
-        assert "application/vnd.jupyter.widget-view+json" in w._repr_mimebundle_()
+    bundle = w._repr_mimebundle_()
+    assert "application/vnd.jupyter.widget-view+json" in bundle
+    assert "has no picture. TypeError" in bundle["text/html"]
     w.close()

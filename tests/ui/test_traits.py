@@ -155,8 +155,7 @@ def test_a_grid_that_comes_with_its_feature_stays(make):
 
 
 def test_a_constant_column_is_listed_and_refused(make):
-    w = make(criss_cross, X.assign(same=1)[["same", *X]])
-    assert w.feature == "x1"
+    w = make(criss_cross, X.assign(same=1)[["same", *X]], feature="x1")
     control(w, "feature").label = "same (nothing to vary)"
     assert "nothing to vary" in problem(w)
     assert (w.feature, control(w, "feature").label) == ("x1", "x1")
@@ -223,7 +222,7 @@ def test_a_hidden_verdict_gives_nothing_away_until_asked(make):
 
 
 def test_widgets_are_independent_until_linked(make):
-    first, second = make(criss_cross, X), make(criss_cross, X)
+    first, second = (make(criss_cross, X, feature="x1") for _ in range(2))
     first.feature, first.selection = "x2", [3]
     assert (second.feature, second.selection) == ("x1", [])
 
@@ -248,7 +247,7 @@ def test_the_effect_follows_traits_whose_notifications_are_held(make):
 
 
 def test_a_link_to_a_closed_widget_does_no_harm(make):
-    first, second = make(criss_cross, X), make(criss_cross, X)
+    first, second = (make(criss_cross, X, feature="x1") for _ in range(2))
     traitlets.link((first, "feature"), (second, "feature"))
     second.close()
     first.feature = "x2"

@@ -8,9 +8,9 @@ import ipywidgets
 import numpy as np
 import pytest
 import sklearn
-from sklearn.linear_model import LinearRegression
 
 from dice_widget import DiceExplainer, DiceWidget, ModelError
+from dice_widget.analysis.evidence.refits import has_refits
 from dice_widget.ui.compute import job
 from tests.ui.probes import (
     Watched,
@@ -84,7 +84,7 @@ def test_a_change_of_looks_does_not_restart_the_work(make):
 
 def test_cancel_takes_effect_within_a_batch_and_can_be_undone(make):
     model = Watched()
-    w = make(model, X)
+    w = make(model, X, feature="x1")
     model.hold()
     w.feature = "x2"
     model.await_call()
@@ -112,7 +112,7 @@ def test_effect_is_computed_even_after_a_cancel(make):
 
 def test_the_panes_do_not_wait_for_the_partners(make):
     model = Watched()
-    w = make(model, X)
+    w = make(model, X, feature="x1")
     w.explainer.effect("x2")
     model.hold()
     w.feature = "x2"
@@ -149,7 +149,7 @@ def test_a_later_failure_shows_and_leaves_the_widget_usable(make, fault, cause):
     def model(X):
         return criss_cross(X) if known.issuperset(X["x2"]) else fault(criss_cross(X))
 
-    w = make(model, X)
+    w = make(model, X, feature="x1")
     w.feature = "x2"
     w.wait()
     assert "'x2'" in problem(w)
@@ -165,36 +165,91 @@ def test_a_later_failure_shows_and_leaves_the_widget_usable(make, fault, cause):
     assert pane(w, "ice").image.visible
 
 
-def test_refresh_picks_up_a_refit_and_an_edit_together(make):
-    data = table()
-    model = LinearRegression().fit(data, data["x1"] + data["x2"])
-    w = make(model, data, feature="x2", color_by="x3")
-    del data["x3"]
-    model.fit(data, 5 * data["x1"] + 5 * data["x2"])
+@pytest.mark.parametrize("fault", [SystemExit(3), TimeoutError("no answer")])
+@pytest.mark.parametrize("mend", [lambda w: button(w, "Try again").click(), lambda w: w.effect])
+def test_a_passing_failure_ends_the_work_and_can_be_left_behind(make, fault, mend):
+    faults = []
 
-    w.feature = "x1"
-    np.testing.assert_allclose(w.effect.dice, np.ones((400, 100)))
-    w.refresh()
-    np.testing.assert_allclose(w.effect.dice, np.full((400, 100), 5))
-    assert (w.feature, w.color_by) == ("x1", None)
+    def model(X):
+        if faults:
+            raise faults.pop()
+        return criss_cross(X)
 
-
-def test_a_refresh_drops_a_selection_that_no_longer_fits(make):
-    rows = X.to_numpy().tolist()
-    w = make(lambda rows: [row[0] for row in rows], rows, selection=[399], row=399)
-    del rows[300:]
-    w.refresh()
-    assert (w.selection, w.row, len(w.effect.rows)) == ([], None, 300)
-
-
-def test_a_refresh_that_fails_loses_nothing(make):
-    data = table()
-    w = make(LinearRegression().fit(data, data["x1"]), data)
-    data["target"] = 1.0
-    with pytest.raises(ValueError, match="target"):
-        w.refresh()
+    w = make(model, X, feature="x1")
+    faults.append(fault)
     w.feature = "x2"
-    assert w.effect.ice.shape == (400, 100)
+    assert w.wait(30)
+    assert type(fault).__name__ in problem(w)
+    assert not w._screen.controller.is_working
+
+    mend(w)
+    w.wait()
+    assert not problem(w)
+    assert "Misleading" in words(w)
+
+
+def test_resuming_keeps_the_rows_that_were_done(make, eager):
+    cells = []
+    model = Watched(lambda X: cells.append(len(X)) or criss_cross(X)).hold()
+    w = make(model, X, feature="x2", wait=False)
+    model.await_call()
+    while "Provisional" not in words(w):
+        model.permit()
+        model.await_call()
+    w.cancel()
+    model.release()
+    w.wait()
+
+    cells.clear()
+    ice = w.explainer.effect("x2").ice
+    assert 0 < sum(cells) < ice.size
+    np.testing.assert_array_equal(ice, DiceExplainer(criss_cross, X).effect("x2").ice)
+
+
+def test_one_labelled_bar_runs_through_every_phase(make, eager):
+    model = Watched().hold()
+    w = make(model, X, feature="x2", wait=False)
+    model.await_call()
+    status, seen = w._screen.status, []
+    status.bar.observe(lambda change: seen.append((change.new, words(status.view))), "value")
+    model.release()
+    w.wait()
+    fractions, labels = zip(*seen, strict=True)
+    assert list(fractions) == sorted(fractions)
+    assert {"Curves", "Partners"} <= set(labels)
+
+
+def test_refits_run_only_on_request_and_their_failure_spoils_nothing(make):
+    fits = []
+
+    def fit(X, y):
+        fits.append(len(X))
+        raise MemoryError("too large")
+
+    w = make(criss_cross, X, y=criss_cross(X), fit=fit, feature="x2")
+    assert fits == []
+    w.show_evidence = True
+    w.wait()
+    assert "too large" in problem(w)
+    assert "Misleading" in words(w)
+    w.show_evidence = False
+    assert not problem(w)
+
+
+def test_refits_say_how_far_they_are_and_can_be_cancelled(make, eager):
+    fitter = Watched(lambda X: criss_cross).hold()
+    y = criss_cross(X) + np.random.default_rng(0).normal(size=len(X))
+    w = make(criss_cross, X, y=y, fit=lambda X, y: fitter.predict(X), feature="x2")
+    w.show_evidence = True
+    while " left" not in words(w._screen.status.view):
+        fitter.permit()
+        fitter.await_call()
+    assert "Refit" in words(w._screen.status.view)
+    w.cancel()
+    fitter.release()
+    w.wait()
+    assert not has_refits(w.explainer.subject)
+    assert "Misleading" in words(w)
 
 
 def test_the_worker_has_the_callers_library_settings(make):

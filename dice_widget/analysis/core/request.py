@@ -34,6 +34,7 @@ class Request:
         sigma: float = DEFAULT_SIGMA,
         target: Any = None,
         scale: Scale = "response",
+        zoom: Any = None,
     ) -> Request:
         """Raises for any bad argument, and never calls the model."""
         dataset, model = subject.dataset, subject.model
@@ -41,7 +42,7 @@ class Request:
         output = model.outputs.index(target)
         scale = subject.checked_scale(output, scale)
         points = make_grid(
-            dataset.full, dataset.feature(feature), grid, grid_resolution, percentiles
+            dataset.full, dataset.feature(feature), grid, grid_resolution, percentiles, zoom
         )
         subject.require_room(len(points))
         return cls(subject, points, output, scale, window, sigma)

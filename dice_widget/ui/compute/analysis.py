@@ -41,12 +41,14 @@ class Analysis(Remembering):
 
     @property
     def curves(self) -> Need[Curves]:
-        return Need("curves", _curves, (self,), self.model, on_preview=self._keep_preview)
+        return Need(
+            "curves", _curves, (self,), self.model, share=0.7, on_preview=self._keep_preview
+        )
 
     @property
     def sentence(self) -> Need[str]:
         """The verdict."""
-        return Need("verdict", _sentence, (self,), self.model)
+        return Need("verdict", _sentence, (self,), self.model, share=0.3)
 
     @property
     def effect(self) -> Effect | None:

@@ -77,14 +77,17 @@ class Controller(Remembering):
         """Why some of the open tab could not be computed."""
         return "\n".join(dict.fromkeys(cause for _, cause in self._failures))
 
-    def change(self, **values: Any) -> None:
-        """Set traits for a control. An error shows in the widget, since no cell can take it."""
+    def change(self, refusal: str = "", /, **values: Any) -> None:
+        """Set traits for a control. An error shows in the widget, since no cell can take it.
+
+        `refusal` replaces the error's own words, which are meant for programmers.
+        """
         try:
             with self.traits.hold_trait_notifications():
                 for name, value in values.items():
                     setattr(self.traits, name, value)
         except TraitError as error:
-            self.refusal = str(error)
+            self.refusal = refusal or str(error)
             self._redraw()
 
     def reveal(self) -> None:
@@ -159,20 +162,20 @@ class Controller(Remembering):
         with self.lock:
             return self.job is not None and self.job.need in needs
 
-    def _next_need(self) -> Need[Any] | None:
+    def _pending(self) -> list[Need[Any]]:
         unmet = [need for need in self._needs() if not need.is_met]
         self._failures = [(need, cause) for need, cause in self._failures if need in unmet]
         failed = [need for need, _ in self._failures]
-        return next((need for need in unmet if need not in failed), None)
+        return [need for need in unmet if need not in failed]
 
     def _schedule(self) -> None:
-        need = self._next_need()
-        if need is not None and need in (self._cancelled, self.job and self.job.need):
+        needs = self._pending()
+        if needs and needs[0] in (self._cancelled, self.job and self.job.need):
             return
         self._stop()
         self._cancelled = None
-        if need is not None:
-            self.job = Job(need, self._redraw, self._show_status)
+        if needs:
+            self.job = Job(needs, self._redraw, self._show_status)
             # ipykernel sends a thread's messages on behalf of the cell that its context names.
             self._future = self._executor.submit(copy_context().run, self._work, self.job)
 
@@ -197,14 +200,14 @@ class Controller(Remembering):
         if failure:
             self._failures.append((done, failure))
         try:
-            need = self._next_need()
+            needs = self._pending()
         except Exception:  # the traits are in mid-change, and `update` is about to follow them
-            need = None
-        if need is None:
+            needs = []
+        if not needs:
             self._stop()
         else:
-            job.turn_to(need)
-        is_due = need is None or need.label != done.label or job.is_redraw_due
+            job.turn_to(needs)
+        is_due = not needs or needs[0].label != done.label or job.is_redraw_due
         if is_due:
             job.redraw()
         return is_due

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from dice_widget.kernels.progress import Cancelled, Preview, watching
+from dice_widget.kernels.progress import Cancelled, Preview, current_label, watching
 from dice_widget.models.model import explained
 from dice_widget.ui.compute.needs import Need
 
@@ -28,31 +28,33 @@ class Job:
     ----------
     need : Need
         What is being computed.
+    label : str
+        The same in words, and in more detail if the work gives any.
     fraction : float
-        How much of it is done.
+        How much of the whole job is done, roughly. It never falls.
     """
 
     def __init__(
-        self, need: Need[Any], redraw: Callable[[], None], show_status: Callable[[], None]
+        self, needs: list[Need[Any]], redraw: Callable[[], None], show_status: Callable[[], None]
     ) -> None:
         self._redraw, self._show_status = redraw, show_status
         self.stopped = threading.Event()
         self._pause = _SETTLE_SECONDS
         self._next_status = time.monotonic() + _PROGRESS_SECONDS
         self._next_redraw = time.monotonic() + _FIRST_PREVIEW_SECONDS
-        self.turn_to(need)
-
-    @property
-    def seconds(self) -> float:
-        """How long the present need has taken."""
-        return time.monotonic() - self._started
+        self.fraction = 0.0
+        self.turn_to(needs)
 
     @property
     def is_redraw_due(self) -> bool:
         return time.monotonic() >= self._next_redraw
 
-    def turn_to(self, need: Need[Any]) -> None:
-        self.need, self.fraction, self._started = need, 0.0, time.monotonic()
+    def turn_to(self, needs: list[Need[Any]]) -> None:
+        """Take up the first of the needs that are known to be left."""
+        need = self.need = needs[0]
+        self.label, self._started = need.label, time.monotonic()
+        alike = sum(each.label == need.label for each in needs)
+        self._stretch = self.fraction, (1 - self.fraction) * need.share / alike
 
     def compute(self) -> str:
         """Meet the need, or say why not: nothing raised on this thread would reach the user."""
@@ -85,8 +87,13 @@ class Job:
 
     def _watch(self, fraction: float, preview: Preview | None) -> None:
         self.checkpoint()
-        self.fraction = fraction
-        if time.monotonic() >= self._next_status:
+        now, (start, length) = time.monotonic(), self._stretch
+        if now - self._started >= _PROGRESS_SECONDS:  # quick work leaves the bar to slow work
+            self.fraction = max(self.fraction, start + fraction * length)
+        # The first detail may be followed by a long silence, as during a fit.
+        is_first_detail = self.label == self.need.label and current_label() not in ("", self.label)
+        self.label = current_label() or self.label
+        if is_first_detail or now >= self._next_status:
             self._show_status()
             self._next_status = time.monotonic() + _PROGRESS_SECONDS
         if fraction >= 1 or not self.is_redraw_due:

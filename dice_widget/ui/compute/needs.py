@@ -28,6 +28,8 @@ class Need(Generic[T]):
         The function must not read the traits, which may change while it runs.
     model : Hashable
         The name to put before an error.
+    share : float
+        How much of what is left of the progress bar it gets, with the others of its label.
     on_preview : callable, optional
         Takes a kernel's finished rows, just before a redraw.
     """
@@ -36,6 +38,7 @@ class Need(Generic[T]):
     function: remembered[T]
     arguments: tuple[Any, ...]
     model: Hashable = None
+    share: float = field(default=0.9, compare=False)
     on_preview: Callable[[Preview], None] | None = field(default=None, compare=False)
 
     @property

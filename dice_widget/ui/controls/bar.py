@@ -21,7 +21,7 @@ class Controls(Component):
     ) -> None:
         self._factory, self._controller, self._status = factory, controller, status
         self._made: dict[str, Control] = {}
-        self._rows = [factory.box(f"dice-row {name}") for name in ("dice-top", "", "dice-drawer")]
+        self._rows = [factory.box(f"dice-row {name}") for name in ("", "", "dice-drawer")]
         self.view = factory.box("dice-controls", self._rows)
 
     def show(self) -> None:

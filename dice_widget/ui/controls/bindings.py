@@ -49,4 +49,4 @@ class Control(Component):
         if self._showing_on != get_ident():
             controller, spec = self._controller, self._spec
             value = self._offered[change.new][1] if spec.options else change.new
-            controller.change(**{spec.trait: spec.meant(controller, value)})
+            controller.change(spec.refusal, **{spec.trait: spec.meant(controller, value)})

@@ -21,6 +21,10 @@ class WidgetFactory(Component):
         self._layout = ipywidgets.Layout()
         self._styles: dict[type, Any] = {}
 
+    @property
+    def shared(self) -> list[ipywidgets.Widget]:
+        return [self._layout, *self._styles.values()]
+
     def make(self, kind: type[W], classes: str = "", tooltip: str = "", **traits: Any) -> W:
         known = kind.class_traits()
         if tooltip:  # ipywidgets 7 has another name for it on all but buttons
@@ -67,9 +71,9 @@ def set_class(widget: ipywidgets.DOMWidget, name: str, wanted: bool) -> None:
     (widget.add_class if wanted else widget.remove_class)(name)
 
 
-def close_all(thing: Component, *, spare: object) -> None:
+def close_all(thing: Component, *, spare: Iterable[object]) -> None:
     """A box's own `close` leaves its children, marks, scales, layouts and styles open."""
-    seen = {id(spare)}
+    seen = set(map(id, spare))
     pending: list[Any] = [thing]
     while pending:
         item = pending.pop()

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.overview import NOTHING_TO_VARY
+from dice_widget.analysis.trust.verdict import is_in_doubt
 from dice_widget.models.outputs import Outputs
 from dice_widget.scene.drawing.x_axis import XAxis
 from dice_widget.scene.feature_tab.cloud import level_order, needs_centering
 from dice_widget.scene.overview_tab.gallery import matches
+from dice_widget.ui.validation import RowValues
 
 if TYPE_CHECKING:
     from dice_widget.ui.compute.controller import Controller
@@ -35,10 +40,11 @@ def others(controller: Controller) -> Options:
 
 
 def colorings(controller: Controller) -> Options:
-    return [
-        ("none", None),
-        *_labelled(controller, _all_that_fit(controller), controller.traits.color_by),
-    ]
+    current, own = controller.traits.color_by, []
+    if isinstance(current, RowValues):
+        own.append((current.title, current))
+        current = None
+    return [("none", None), *own, *_labelled(controller, _all_that_fit(controller), current)]
 
 
 def _all_that_fit(controller: Controller) -> Iterable[Hashable]:
@@ -66,6 +72,10 @@ def target_word(controller: Controller) -> str:
     return "class" if _outputs(controller).are_classes else "output"
 
 
+def all_targets_words(controller: Controller) -> str:
+    return "all classes" if _outputs(controller).are_classes else "all outputs"
+
+
 def targets(controller: Controller) -> Options:
     outputs = _outputs(controller)
     return list(zip(outputs.names, outputs.labels, strict=True))
@@ -77,15 +87,22 @@ def target_label(controller: Controller, target: Any) -> Any:
 
 
 def scales(controller: Controller) -> Options:
-    models = (explainer.subject.model for explainer in controller.traits.explainers.values())
-    scorings = [model.scoring for model in models if model.has_link]
-    if not scorings:
-        return []
-    links = {scoring.raw_quantity for scoring in scorings}
-    return [
-        (scorings[0].quantity, "response"),
-        (links.pop() if len(links) == 1 else "raw score", "link"),
-    ]
+    """The link if any model has one, and the logarithm if all can take it."""
+    requests = [analysis.request for analysis in controller.analyses.values()]
+    known = [request.subject.scales(request.output) for request in requests]
+    options = []
+    for scale, mixed in (("response", "prediction"), ("link", "raw score"), ("log", "log")):
+        names = {each[scale] for each in known if scale in each}
+        is_offered = all(scale in each for each in known) if scale == "log" else bool(names)
+        if is_offered or scale == scale_in_use(controller, controller.traits.scale):
+            options.append((names.pop() if len(names) == 1 else mixed, scale))
+    return options
+
+
+def scale_in_use(controller: Controller, scale: str) -> str:
+    """Without a link, "link" is the response."""
+    is_used = any(each.request.scale == scale for each in controller.analyses.values())
+    return scale if is_used else "response"
 
 
 def steps(current: float, *usual: float) -> Options:
@@ -98,8 +115,35 @@ def windows(controller: Controller) -> Options:
     return [("step", "step"), *((f"{100 * share:g}%", share) for share in sorted(shares))]
 
 
-def has_default_grid(controller: Controller) -> bool:
-    return controller.traits.grid is None and not controller.focus.request.grid.feature.is_category
+def changes_grid(controller: Controller, trait: str, *values: Any) -> bool:
+    """Whether any of these values of a trait gives another grid than the present one."""
+    traits, present = controller.traits, controller.focus.request.grid.settings
+    for value in values:
+        with suppress(ValueError):
+            grid = traits.request(traits.focus, **{trait: value}).grid
+            if not np.array_equal(grid.settings, present):
+                return True
+    return False
+
+
+def takes_percentiles(controller: Controller) -> bool:
+    return changes_grid(controller, "percentiles", None, (0.25, 1), (0, 0.75))
+
+
+def has_slopes(controller: Controller) -> bool:
+    grid = controller.focus.request.grid
+    return len(grid) > 2 and not grid.feature.is_category
+
+
+def may_have_partners(controller: Controller) -> bool:
+    focus = controller.focus
+    if not focus.sentence.is_met:
+        return True
+    return is_in_doubt(focus.request.subject, focus.curves.compute())
+
+
+def has_outcome(controller: Controller) -> bool:
+    return controller.traits.explainer.subject.outcome is not None
 
 
 def _x_axis(controller: Controller) -> XAxis:

@@ -22,6 +22,7 @@ ORDERS = {
     "missed_share": "share hidden",
     "importance": "importance",
 }
+_TOO_CLOSE = "Too few values lie between the handles. Move them further apart."
 _SEARCH_FROM = 20
 _RESOLUTIONS = (10, 20, 50, 100, 200, 500, 1000)
 
@@ -40,6 +41,8 @@ class Spec:
         The (label, value) pairs of a picker.
     shown, meant : callable
         From the trait's value to the control's, and back.
+    refusal : str, optional
+        What to say if the trait does not take the value.
     comes_with : str, optional
         Another name in the trait `controls` that brings it too.
     is_optional : bool
@@ -56,6 +59,7 @@ class Spec:
     options: Callable[[Controller], offers.Options] | None = None
     shown: Callable[[Controller, Any], Any] = lambda c, value: value
     meant: Callable[[Controller, Any], Any] = lambda c, value: value
+    refusal: str = ""
     comes_with: str | None = None
     is_optional: bool = True
 
@@ -134,14 +138,16 @@ def _specs() -> tuple[Spec, ...]:
             shown=offers.target_label,
         ),
         Spec(
-            "scale", "", "The prediction itself, or the model's raw score before its link function",
+            "scale", "", "The prediction itself, or a scale on which effects may add up",
             _BUTTONS, _ALL_MAIN,
             applies=lambda c: len(offers.scales(c)) > 1,
             options=offers.scales,
+            shown=offers.scale_in_use,
         ),
         Spec(
             "centered", "centre", "Start every curve at 0, to compare their shapes",
             _CHECKBOX, {"feature": "main"},
+            is_enabled=lambda c: "ice" in c.traits.panes and not c.traits.show_slopes,
             shown=offers.is_centered,
         ),
         Spec(
@@ -152,39 +158,64 @@ def _specs() -> tuple[Spec, ...]:
         Spec(
             "grid_resolution", "grid points", "How many values of the feature are tried",
             _SLIDER, _MORE,
-            is_enabled=offers.has_default_grid,
+            is_enabled=lambda c: offers.changes_grid(c, "grid_resolution", 10, 100),
             options=lambda c: offers.steps(c.traits.grid_resolution, *_RESOLUTIONS),
         ),
         Spec(
             "percentiles", "percentiles", "The part of the distribution that the axis spans",
             partial(_RANGE, readout_format=".0%"), _MORE,
-            is_enabled=offers.has_default_grid,
+            is_enabled=offers.takes_percentiles,
             shown=lambda c, percentiles: percentiles or (0, 1),
+            meant=lambda c, shares: None if shares == (0, 1) else shares,
+            refusal=_TOO_CLOSE,
         ),
         Spec(
             "window", "window", "The share of the axis over which a slope is read, or one step",
             _SLIDER, _MORE,
+            is_enabled=offers.has_slopes,
             options=offers.windows,
         ),
         Spec(
             "sigma", "band (std)", "The band's half-width, in standard deviations of the change",
             _SLIDER, _MORE,
+            is_enabled=lambda c: "ice" in c.traits.panes,
             options=lambda c: offers.steps(c.traits.sigma, 0, 0.5, 1, 1.5, 2, 2.5, 3),
         ),
         Spec(
             "between", "partners in", "The stretch of the axis that the partners are ranked for",
             partial(_RANGE, readout=False), _MORE,
             applies=lambda c: "side" in c.traits.panes and c.traits.show_verdict,
+            is_enabled=offers.may_have_partners,
             shown=offers.shares_of_stretch,
             meant=offers.stretch_of_shares,
+            refusal=_TOO_CLOSE,
         ),
         Spec(
             "show_ale", "ALE", "Accumulated local effects: an average that avoids unrealistic rows",
             _CHECKBOX, _MORE,
+            is_enabled=lambda c: "pdp" in c.traits.panes,
         ),
         Spec(
             "show_slopes", "slopes (d-ICE)", "Draw each row's slope in place of its prediction",
             _CHECKBOX, _MORE,
+            is_enabled=lambda c: "ice" in c.traits.panes,
+        ),
+        Spec(
+            "all_outputs", offers.all_targets_words, "Draw every PDP in the top pane",
+            _CHECKBOX, _MORE,
+            applies=lambda c: c.traits.chooser() is not None,
+            is_enabled=lambda c: "pdp" in c.traits.panes,
+        ),
+        Spec(
+            "show_observed", "observed", "The mean outcome and prediction near each value",
+            _CHECKBOX, _MORE,
+            applies=offers.has_outcome,
+            is_enabled=lambda c: "pdp" in c.traits.panes,
+        ),
+        Spec(
+            "show_evidence", "real or noise?", "Refit copies of the model, to see what chance does",
+            _CHECKBOX, _MORE,
+            applies=offers.has_outcome,
         ),
     )  # fmt: skip
 

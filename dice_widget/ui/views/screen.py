@@ -55,13 +55,19 @@ class Screen(Component):
             self.status.show()
             self.picture.outdate()
 
+    def drop_tabs(self, *, keeps_open: bool) -> None:
+        """Close the tabs, which hold results. Each is built anew when it is next shown."""
+        traits = self.controller.traits
+        for name in [name for name in self.tabs if not (keeps_open and name == traits.tab)]:
+            close_all(self.tabs.pop(name), spare=[traits, self._factory, *self._factory.shared])
+
     def close(self) -> None:
         with self.controller.lock:
             self.is_closed = True
             self.picture.stop()
         # Outside the lock, which the worker may need before it can stop.
         self.controller.close()
-        close_all(self, spare=self.controller.traits)
+        close_all(self, spare=[self.controller.traits])
         self.tabs.clear()
 
     def _tab(self) -> Any:

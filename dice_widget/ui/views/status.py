@@ -13,26 +13,48 @@ from dice_widget.ui.controls.factory import Component, WidgetFactory, set_class
 class Status(Component):
     def __init__(self, factory: WidgetFactory, controller: Controller) -> None:
         self._controller = controller
-        # Both wait a moment before they appear, so a quick model never flashes them.
+        # These wait a moment before they appear, so a quick model never flashes them.
         self.bar = factory.make(ipywidgets.FloatProgress, "", "Progress", max=1.0)
         self._cancel = factory.button("Cancel", "Stop computing", controller.cancel)
         self._resume = factory.button("Resume", "Go on computing", controller.resume)
         self._clear = factory.button(
             "Clear", "Select no rows", lambda: controller.change(selection=[], drag_to_select=False)
         )
-        self._words = factory.html()
-        self._work = factory.box("dice-work", [self.bar, self._cancel])
+        self._label, self._words = factory.html("dice-phase"), factory.html("dice-words")
+        self._work = factory.box("dice-work", [self._label, self.bar, self._cancel])
         self.view = factory.box("dice-row dice-status")
-        self.error = factory.html()
+        self._cause = factory.html("dice-grow")
+        self._retry = factory.button("Try again", "Ask the model again", controller.resume)
+        self.error = factory.box("dice-error dice-row")
 
     def show(self) -> None:
-        controller, selection = self._controller, self._controller.traits.selection
-        words = ["Cancelled"] * controller.is_cancelled
-        words += [selection_words(controller.traits.dataset, selection)] if selection else []
-        self._words.value = html.text(" · ".join(words), "dice-quiet") if words else ""
-        self.bar.value = controller.job.fraction if controller.job else 0.0
-        set_class(self._work, "dice-busy", controller.is_working)
-        buttons = [self._resume] * controller.is_cancelled + [self._clear] * bool(selection)
-        self.view.children = (self._work, self._words, *buttons)
-        error = controller.refusal or controller.problem
-        self.error.value = html.text(error, "dice-error") if error else ""
+        controller, job = self._controller, self._controller.job
+        set_class(self._work, "dice-busy", job is not None)
+        if job:
+            self.bar.value = job.fraction
+            self._label.value = html.text(job.label[:1].upper() + job.label[1:], "dice-quiet")
+        else:
+            self._label.value = ""
+        words, buttons = [], []
+        if controller.is_cancelled:
+            words.append("Cancelled")
+            buttons.append(self._resume)
+        if controller.traits.selection:
+            words.append(self._selection_words())
+            buttons.append(self._clear)
+        self._words.value = html.text(" · ".join(words), "dice-quiet")
+        self.view.children = (self._work, self._words, *buttons) if words else (self._work,)
+        self._show_error()
+
+    def _selection_words(self) -> str:
+        traits = self._controller.traits
+        words = selection_words(traits.dataset, traits.selection)
+        return f"{words}: {traits._rule}" if traits._rule else words
+
+    def _show_error(self) -> None:
+        refusal, problem = self._controller.refusal, self._controller.problem
+        self._cause.value = html.text(refusal or problem, "dice-cause")
+        if refusal:
+            self.error.children = (self._cause,)
+        else:
+            self.error.children = (self._cause, self._retry) if problem else ()
