@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any, Literal
 
 import traitlets
-from traitlets import Bool, HasTraits, Int, Unicode
+from traitlets import Bool, Int, Unicode
 
 from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.effect import DEFAULT_SIGMA
@@ -41,6 +41,8 @@ EFFECT_OPTIONS = (
     "scale",
     "zoom",
 )
+#: What a revealed verdict was the answer to.
+_QUESTION = ("feature", "other", "tab")
 
 
 class Traits(InFeatureUnits):
@@ -95,7 +97,7 @@ class Traits(InFeatureUnits):
     explainers: dict[Hashable, DiceExplainer]
     #: Some traits as of the last change.
     _settled: Mapping[str, Any] = MappingProxyType(
-        dict.fromkeys(("feature", "other", "selection", "_rule", *IN_FEATURE_UNITS))
+        dict.fromkeys((*_QUESTION, "selection", "_rule", *IN_FEATURE_UNITS))
     )
 
     @property
@@ -149,10 +151,7 @@ class Traits(InFeatureUnits):
             resets = {n: None for n in IN_FEATURE_UNITS if getattr(self, n) is settled[n]}
         elif self.between and not self.stretch(self.request(self.focus)):
             resets["between"] = None
-        if self._is_revealed and (self.feature, self.other) != (
-            settled["feature"],
-            settled["other"],
-        ):
+        if self._is_revealed and any(getattr(self, name) != settled[name] for name in _QUESTION):
             resets |= {"show_verdict": False, "_is_revealed": False}
         if not self.selection or (
             self.selection is not settled["selection"] and self._rule == settled["_rule"]

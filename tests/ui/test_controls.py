@@ -98,6 +98,7 @@ def test_the_status_names_the_rule_of_a_selection_until_that_changes(make):
     w.feature = "x1"
     assert f"rows selected: {rule}" in words(w._screen.status.view)
     w.selection = [1, 2]
+    w.wait()
     assert words(w._screen.status.view) == "2 rows selected"
 
 

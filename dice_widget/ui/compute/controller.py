@@ -91,7 +91,7 @@ class Controller(Remembering):
             self._redraw()
 
     def reveal(self) -> None:
-        """Show a hidden verdict, until the feature or the pair changes."""
+        """Show a hidden verdict, until the feature, the pair or the tab changes."""
         self.change(show_verdict=True, _is_revealed=True)
 
     def update(self) -> None:

@@ -13,6 +13,8 @@ from importlib.resources import files
 from typing import Any
 
 import anywidget
+import ipywidgets
+import traitlets
 from IPython.display import display
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
@@ -32,7 +34,10 @@ _STYLE = (files(__package__) / "picture.css").read_text(encoding="utf-8")
 
 
 class _Restorer(anywidget.AnyWidget):
+    """Takes its messages by a plain widget: anywidget drops them if its script was slow to load."""
+
     _esm = (files(__package__) / "restore.js").read_text(encoding="utf-8")
+    channel = traitlets.Unicode().tag(sync=True)
 
 
 class _Checkpoint(Artist):
@@ -64,6 +69,7 @@ class CellPicture(Component):
         self.hiding_style = (
             f"{picture}, .jp-OutputArea-child:has({picture}) {{ display: none !important; }}"
         )
+        self._channel = ipywidgets.Layout()
         self._restorer: _Restorer | None = None
         self._timer: threading.Timer | None = None
         self._rendering = threading.Lock()
@@ -72,7 +78,9 @@ class CellPicture(Component):
 
     def add_output(self) -> None:
         """Give the running cell an output for the picture."""
-        self._restorer = self._restorer or _Restorer()
+        self._restorer = self._restorer or _Restorer(
+            layout=self._channel, channel=self._channel.model_id
+        )
         self._publish(update=False)
         with self._controller.lock:
             self.outdate()
@@ -99,7 +107,7 @@ class CellPicture(Component):
                 if data != self._data:
                     self._data = data
                     self._publish(update=True)
-                    self._restorer.send({"key": self.key, "data": data})
+                    self._channel.send({"key": self.key, "data": data})
                 self._stored_revision = revision
 
     def data(self) -> dict[str, str]:
