@@ -15,7 +15,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from dice_widget import DiceExplainer
 from dice_widget.analysis.evidence.additive import fit_additive
 from dice_widget.analysis.evidence.refits import has_refits
-from dice_widget.analysis.evidence.result import floor_of, known_evidence
+from dice_widget.analysis.evidence.result import floor_of
 from tests.evidence.problems import forest, polynomial, table
 
 pytestmark = pytest.mark.usefixtures("no_warnings")
@@ -65,11 +65,13 @@ def test_a_copy_has_the_findings_and_not_the_refits(explainer, copied):
     assert not has_refits(copy.effect.subject)
 
 
-def test_evidence_is_known_only_once_it_has_been_worked_out(explainer):
-    effect = explainer.effect("c", grid_resolution=7)
-    assert known_evidence(effect) is None
-    ratio = explainer.evidence("c", grid_resolution=7).ratio
-    assert known_evidence(effect).ratio == ratio
+def test_the_figure_shows_the_interval_and_the_floor(explainer):
+    evidence = explainer.evidence("a")
+    figure = evidence.plot()
+    assert any("The interaction is real" in text.get_text() for text in figure.texts)
+    plain = evidence.effect.plot()
+    for pane in (0, 2):
+        assert len(figure.axes[pane].get_children()) > len(plain.axes[pane].get_children())
 
 
 def test_a_model_trained_on_few_other_rows_is_not_taken_to_interact():

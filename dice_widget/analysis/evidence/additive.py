@@ -175,7 +175,9 @@ def _backfit(
     variances = _variances(means, link)
     noise = 1.0
     if link != "logit":
-        noise = weights @ ((own - means) ** 2 / variances) / max(1, len(own) - _degrees(fits))
+        noise = float(weights @ ((own - means) ** 2 / variances)) / max(
+            1, len(own) - _degrees(fits)
+        )
     if link == "log":  # a full step towards an outcome far above its mean would overshoot
         variances = np.maximum(variances, (own + means) / 4)
     residuals, weights = (own - means) / variances, weights * variances

@@ -30,8 +30,8 @@ class Learner:
             return
         require_refittable(model)
         self._method = model.estimator.__name__ if ismethod(model.estimator) else None
-        self._inverse_link = model.scoring.inverse_link
-        self._is_classifier = bool(model.scoring.classes)
+        self._is_log = model.scoring.inverse_link is np.exp
+        self._is_linked = bool(model.scoring.classes or model.scoring.inverse_link)
         final = last_estimator(model.estimator)
         self._offset_keyword = library_of(final).offset_keyword
         self._keywords = library_of(final).fit_keywords(final)
@@ -98,10 +98,10 @@ class Learner:
 
     def _without_offset(self, y: Any, weights: Floats | None, offset: Floats) -> tuple[Any, Any]:
         """The same fit for a learner that takes no offset: rates, weighted by exposure."""
-        if self._inverse_link is np.exp:
+        if self._is_log:
             exposure = np.exp(offset)
             return y / exposure, exposure if weights is None else exposure * weights
-        if self._is_classifier or self._inverse_link is not None:
+        if self._is_linked:
             raise RefitError(f"This learner takes no offset when it is fitted. {_HINT}")
         return y - offset, weights
 

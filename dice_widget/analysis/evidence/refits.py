@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from functools import partial
@@ -64,6 +64,8 @@ class Refits:
     ----------
     counts : Counts or None
         Of the set that was completed last.
+    features : dict
+        Its keys are the features whose evidence has been asked for.
     """
 
     def __init__(self, subject: Subject) -> None:
@@ -85,6 +87,7 @@ class Refits:
         self._needs_bounds = False
         self._lock = Lock()
         self.counts: Counts | None = None
+        self.features: dict[Hashable, None] = {}
 
     def has(self, counts: Counts, simulated: Data = Data.ADDITIVE) -> bool:
         return self.counts is not None and all(k in self._store for k in _keys(counts, simulated))

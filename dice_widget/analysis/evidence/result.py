@@ -26,6 +26,7 @@ from dice_widget.analysis.evidence.refits import (
 from dice_widget.analysis.evidence.simulation import additive_link
 from dice_widget.analysis.evidence.skill import skill_warning
 from dice_widget.analysis.stats.derivative import Window
+from dice_widget.analysis.text import amount
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats
 from dice_widget.kernels.progress import span
@@ -117,6 +118,15 @@ class Evidence:
         """The ratio and the finding."""
         return floor_sentence(self.effect, self.floor)
 
+    @property
+    def interval_sentence(self) -> str:
+        """The size of the PDP against that of its interval."""
+        curves = self.effect.curves
+        margin, extent = float(curves.density @ self.margin), float(np.ptp(curves.pdp))
+        if not (margin or extent):
+            return "The PDP is flat in every refit."
+        return f"The PDP spans {amount(extent)}, give or take {amount(margin)} at a typical point."
+
     def summary(self) -> str:
         """The findings in words.
 
@@ -126,7 +136,7 @@ class Evidence:
             Any warning that the model has no skill, whether the interaction is real, and how sure
             the PDP is.
         """
-        return " ".join(filter(None, [self.warning, self.sentence, self._interval_sentence()]))
+        return " ".join(filter(None, [self.warning, self.sentence, self.interval_sentence]))
 
     def to_frame(self) -> pd.DataFrame:
         """The arrays side by side.
@@ -183,38 +193,33 @@ class Evidence:
     def _recurrence(self) -> Recurrence:
         return _recurrence(self.effect.subject, self.effect.curves, self._counts)
 
-    def _interval_sentence(self) -> str:
-        curves = self.effect.curves
-        margin, extent = float(curves.density @ self.margin), float(np.ptp(curves.pdp))
-        if not (margin or extent):
-            return "The PDP is flat in every refit."
-        return (
-            f"The PDP spans {_number(extent)}, give or take {_number(margin)} at a typical point."
-        )
-
 
 def evidence_of(effect: Effect, refits: int | None = None) -> Evidence:
     """Refits the learner, unless `has_refits` says that they are at hand."""
-    subject, curves = effect.subject, effect.curves
-    start = 0.0 if has_refits(subject, refits, curves.scale) else 0.9
+    subject, scale = effect.subject, effect.curves.scale
+    start = 0.0 if has_refits(subject, refits, scale) else 0.9
     with span(0, start):
-        _, counts = refits_of(subject, refits, curves.scale)
+        made, _ = refits_of(subject, refits, scale)
+    made.features[effect.feature] = None
     with span(start, 1, "Reading the refits"):
-        with span(0, 0.4):
-            floor = _floor(subject, curves, effect.window, counts)
-        with span(0.4, 1):
-            margin = _margin(subject, curves, counts)
-            warning = skill_warning(subject, curves.output)
-    return Evidence(effect, floor, margin, warning, counts)
+        return read_evidence(effect)
 
 
-def known_evidence(effect: Effect) -> Evidence | None:
-    """The evidence if it has been worked out, without any call to a model."""
-    counts = wanted_counts(effect.subject, None)
-    is_known = (
-        known_floor(effect) and _margin.peek(effect.subject, effect.curves, counts) is not None
-    )
-    return evidence_of(effect) if is_known else None
+def read_evidence(effect: Effect) -> Evidence:
+    """From refits that are at hand."""
+    subject, curves, counts = effect.subject, effect.curves, wanted_counts(effect.subject, None)
+    with span(0, 0.4):
+        floor = _floor(subject, curves, effect.window, counts)
+    with span(0.4, 0.9):
+        margin = _margin(subject, curves, counts)
+    with span(0.9, 1):
+        return Evidence(effect, floor, margin, skill_warning(subject, curves.output), counts)
+
+
+def features_with_evidence(subject: Subject) -> list[Hashable]:
+    """Those that `evidence_of` has been asked about."""
+    made = made_refits.peek(subject)
+    return [] if made is None else list(made.features)
 
 
 def floor_of(effect: Effect) -> Floor:
@@ -223,18 +228,9 @@ def floor_of(effect: Effect) -> Floor:
     return _floor(effect.subject, effect.curves, effect.window, counts)
 
 
-def known_floor(effect: Effect) -> Floor | None:
-    counts = wanted_counts(effect.subject, None)
-    return _floor.peek(effect.subject, effect.curves, effect.window, counts)
-
-
 def recurrence_of(effect: Effect) -> Recurrence:
     _, counts = refits_of(effect.subject, None, effect.curves.scale)
     return _recurrence(effect.subject, effect.curves, counts)
-
-
-def known_recurrence(effect: Effect) -> Recurrence | None:
-    return _recurrence.peek(effect.subject, effect.curves, wanted_counts(effect.subject, None))
 
 
 @remembered
@@ -272,8 +268,3 @@ def ratio_text(ratio: float) -> str:
     if ratio >= 1000:
         return "over 1,000"
     return f"{ratio:.0f}" if ratio >= 9.95 else f"{ratio:.1f}" if ratio >= 0.05 else "under 0.1"
-
-
-def _number(value: float) -> str:
-    rounded = float(f"{value:.2g}")
-    return f"{rounded:,.0f}" if rounded >= 10 else f"{rounded:g}"

@@ -95,5 +95,6 @@ def _predicts_mean(subject: Subject) -> bool:
 
 
 def _has_any_effect(subject: Subject, rows: Ints, y: Floats) -> bool:
-    rows, y = (own[:: max(1, len(rows) // 100_000)] for own in (rows, y))
+    every = max(1, len(rows) // 100_000)
+    rows, y = rows[::every], y[::every]
     return fit_additive(subject.dataset, rows, y[:, None], "identity", strictness=6).degrees > 0

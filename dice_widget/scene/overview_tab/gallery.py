@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -49,11 +49,20 @@ class Gallery(Remembering):
     def __len__(self) -> int:
         return len(self._findings)
 
-    def gather(self) -> None:
-        """Compute the findings that are still lacking, those likely to matter first."""
+    def finding(self, name: Hashable) -> Finding:
+        return self._findings[name]
+
+    def gather(self, names: Container[Hashable] | None = None) -> None:
+        """Compute the findings that are still lacking, of all features or of `names`.
+
+        Those that are likely to matter come first.
+        """
+        skip = {*self._findings}
+        if names is not None:
+            skip |= {name for name in self.dataset.columns if name not in names}
         output = self._subject.model.outputs.index(self._options.get("target"))
         order = leading_features(self._subject, output)
-        for finding, effect in survey(self.dataset, self._effect, self._findings, order):
+        for finding, effect in survey(self.dataset, self._effect, skip, order):
             if effect:
                 self._has_curves.add(finding.feature)
                 if self.nbytes < THUMBNAIL_BYTES:
