@@ -126,13 +126,16 @@ class Conditions(Remembering):
 class _ThreadPattern:
     """Stands for the compiled message of a warnings filter, and matches on one thread only."""
 
-    def __init__(self, pattern: str) -> None:
-        self.pattern = pattern
+    #: Matches nothing. scikit-learn's threads make ordinary filters of it, and may leave them set.
+    pattern = "(?!)"
+
+    def __init__(self, message: str) -> None:
+        self._message = message
         self.has_matched = False
         self.thread: int | None = threading.get_ident()
 
     def match(self, message: str) -> bool:
-        matches = threading.get_ident() == self.thread and bool(re.match(self.pattern, message))
+        matches = threading.get_ident() == self.thread and bool(re.match(self._message, message))
         self.has_matched |= matches
         return matches
 

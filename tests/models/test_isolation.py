@@ -11,6 +11,7 @@ from functools import partial
 import joblib
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -21,6 +22,7 @@ from dice_widget.models.model import Model
 from tests.models.cases import AMOUNT, CASES, NUMBERS
 
 TABLE = copy_table(NUMBERS)
+HIDING = "ignore", Warning
 
 
 class Scratchpad:
@@ -125,6 +127,15 @@ def test_a_worker_hides_no_warning_of_another_thread_and_keeps_its_filters():
     while_inside(Gated(Ridge().fit(NUMBERS, AMOUNT).predict), NUMBERS.to_numpy(), meanwhile)
     assert warnings.filters[0][1].pattern == "the user's own"
     assert warnings.filters[1:] == before
+
+
+def test_the_threads_of_a_forest_leave_no_filter_of_ours_behind():
+    forest = RandomForestRegressor(30, max_depth=2, n_jobs=4).fit(NUMBERS, AMOUNT)
+    warnings.simplefilter("always")
+    for _ in range(3):
+        DiceExplainer(lambda X: forest.predict(X), NUMBERS.to_numpy())
+    hiding = [text for action, text, kind, *_ in warnings.filters if (action, kind) == HIDING]
+    assert all(text and not text.match("X has feature names") for text in hiding)
 
 
 def through_cloudpickle(model):

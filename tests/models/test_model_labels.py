@@ -140,7 +140,7 @@ def test_quantiles_go_by_their_levels(model):
 
 @pytest.mark.parametrize(
     ("scores", "quantity"),
-    [(None, "prediction"), (NUMBERS["d"], "prediction without the offset")],
+    [(None, "prediction"), (np.log(AMOUNT), "prediction without the offset")],
 )
 def test_an_initial_score_that_is_left_out_is_named(scores, quantity):
     model = LGBMRegressor(**LIGHTGBM, objective="poisson").fit(NUMBERS, AMOUNT, init_score=scores)
