@@ -13,11 +13,12 @@ import sys, time
 sys.path.insert(0, {str(Path(__file__).parents[1])!r})
 from benchmarks.cases import boosted, friedman, reference_forest
 from dice_widget import DiceWidget
+from dice_widget.datasets import load_reference
 forest, X = reference_forest(11)
 large, y = friedman(11, 100_000)
 booster = boosted(11).fit(large[:10_000], y[:10_000])
 """
-REFERENCE = "w = DiceWidget(forest, X, grid_resolution=200, percentiles=(0, 1)); w"
+REFERENCE = "w = DiceWidget(forest, X, 0, y=load_reference()[1], grid_resolution=200, percentiles=(0, 1)); w"
 
 # Runs `act`, then waits for a frame in which the watched picture is a new, decoded image.
 TO_REPAINT = """async () => {
@@ -60,6 +61,26 @@ TO_READOUT = """async across => {
     return [performance.now() - started, 0];
 }"""
 
+# Drags across the middle of the curves. The mouse's pointer is always number 1.
+ZOOM = """const layer = document.querySelector(".dice-ice + .dice-pointer");
+    const { left, top, width } = layer.getBoundingClientRect();
+    for (const [type, across] of [["down", 0.2], ["move", 0.5], ["up", 0.5]]) {
+        const place = {clientX: left + across * width, clientY: top + 20, pointerId: 1};
+        layer.dispatchEvent(new PointerEvent("pointer" + type, place));
+    }"""
+
+# Runs `act`, then waits for a frame that has the watched element.
+TO_APPEAR = """async () => {
+    const started = performance.now();
+    ACT;
+    do await new Promise(requestAnimationFrame); while (!document.querySelector(`WATCHED`));
+    return [performance.now() - started, 0];
+}"""
+
+
+def appear(session, act, watched):
+    return session.page.evaluate(TO_APPEAR.replace("ACT", act).replace("WATCHED", watched))
+
 
 def repaint(session, act, watched=".dice-ice"):
     return session.page.evaluate(TO_REPAINT.replace("ACT", act).replace("WATCHED", watched))
@@ -96,6 +117,19 @@ def clicking(selector, watched=".dice-ice"):
     )
 
 
+def open_ranking(session, _):
+    act = "document.querySelector('.dice-tab button:nth-child(3)').click()"
+    return appear(session, act, ".dice-ranking .dice-names")
+
+
+def refit(session):
+    session.run("w.feature = 0")
+    session.settle()
+    act = """[...document.querySelectorAll(".dice button")]
+        .find(button => button.textContent === "Real or noise?").click()"""
+    return appear(session, act, ".dice-evidence")
+
+
 def report(title, timings, target=None):
     times, freezes = zip(*timings, strict=True)
     median = statistics.median(times)
@@ -107,6 +141,7 @@ def report(title, timings, target=None):
 
 def gestures(session, size):
     plain = "w.tab, w.feature, w.selection, w.color_by, w.centered = 'feature', 1, [], None, False"
+    plain += "; w.zoom = None"
     anew = f"{plain}; w.refresh()"
     for title, click, prepare, target in [
         ("Select a subgroup", clicking(".dice-overlay.dice-subgroups button"), plain, 150),
@@ -118,6 +153,8 @@ def gestures(session, size):
             anew,
             None,
         ),
+        ("Pair ranking", open_ranking, anew, None),
+        ("Zoom", lambda session, _: repaint(session, ZOOM), anew, None),
         ("Pair", clicking(".dice-tab button:nth-child(3)", ".dice-pair"), anew, None),
     ]:
         yield report(f"{title}, {size}", rounds(session, click, prepare), target)
@@ -133,9 +170,12 @@ def measure(session):
     uncached = "w.refresh(); w.wait()"
     yield report("Feature change, not cached", rounds(session, change_feature, uncached), 100)
     yield from gestures(session, "569 rows")
+    yield report("Refits, until their finding shows", [refit(session)])
+    title = "Feature change, with the refits made"
+    yield report(title, rounds(session, change_feature))
     for n_rows, target in ((10_000, 250), (100_000, 800)):
         session.run("w.close()")
-        source = f"w = DiceWidget(booster, large[:{n_rows}], max_rows=None); w"
+        source = f"w = DiceWidget(booster, large[:{n_rows}], 0, max_rows=None); w"
         yield report(f"First display, {n_rows:,} rows", [display(session, source)])
         computed = "w.refresh(); w.wait(); e = w.explainer.effect({})"
         title = f"Feature change, {n_rows:,} curves already computed"

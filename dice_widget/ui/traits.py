@@ -185,7 +185,7 @@ class Traits(InFeatureUnits):
                 fitting[name] = getattr(self, name)
         if fitting["feature"] != self.feature:
             fitting |= dict.fromkeys(IN_FEATURE_UNITS)
-            fitting["feature"] = self.leading_feature(fitting["target"])
+            fitting["feature"] = self._leading_feature(fitting["target"])
         has_same_rows = dataset.has_rows_of(before)
         if not has_same_rows:
             fitting |= {"selection": [], "row": None}
@@ -201,7 +201,7 @@ class Traits(InFeatureUnits):
             fitting["focus"] = next(iter(self.explainers))
         return fitting
 
-    def leading_feature(self, target: Any) -> Hashable:
+    def _leading_feature(self, target: Any) -> Hashable:
         """The feature that seems to matter most to the first model."""
         feature = self.first_feature()
         subject = self.explainer.subject

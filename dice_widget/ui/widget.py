@@ -334,7 +334,7 @@ class DiceWidget(Traits, ipywidgets.VBox):
             # Values in a feature's units cannot have been meant for one that is yet to be chosen.
             is_free = values.keys().isdisjoint(IN_FEATURE_UNITS)
             values["feature"] = (
-                self.leading_feature(given["target"]) if is_free else self.first_feature()
+                self._leading_feature(given["target"]) if is_free else self.first_feature()
             )
         with self.hold_trait_notifications():
             for name, value in values.items():

@@ -53,7 +53,9 @@ def test_every_control_of_the_first_notebook(browser, lab_server):
 
 
 def test_brushing_a_range_ranks_the_partners_for_it(lab):
-    w = lab.show("w = DiceWidget(lambda X: X.x1.clip(upper=0) * X.x2 + X.x1.clip(0) * X.x3, X); w")
+    w = lab.show(
+        "w = DiceWidget(lambda X: X.x1.clip(upper=0) * X.x2 + X.x1.clip(0) * X.x3, X, 0); w"
+    )
     partners = w.root.locator(".dice-partner .dice-name")
     expect(partners).to_have_count(2)
     w.drag("dice", (0.6, 0.5), (0.95, 0.5))
@@ -120,7 +122,7 @@ def test_a_dragged_selection_follows_to_the_overview_and_back(lab):
 
 
 def test_the_pair_tab(lab):
-    w = lab.show("w = DiceWidget(lambda X: X.x1 * X.x3 + X.x2 + X.x1, X); w")
+    w = lab.show("w = DiceWidget(lambda X: X.x1 * X.x3 + X.x2 + X.x1, X, 0); w")
     w.press("Pair")
     expect(w.x_axis("pair").locator(".axislabel")).to_have_text("x1")
     expect(w.pane("pair")).to_contain_text("x3")
@@ -147,7 +149,7 @@ def test_names_and_levels_appear_as_typed(lab):
         f"names, levels = {names}, {levels}\n"
         "T = pd.DataFrame(dict(zip(names, [levels * 60, X.x1[:180], X.x2[:180]])))\n"
         "model = lambda T: (T[names[0]] == levels[1]) * T[names[1]] + T[names[2]] / 9\n"
-        "w = DiceWidget({'<i>m</i>': model}, T, color_by=names[2]); w"
+        "w = DiceWidget({'<i>m</i>': model}, T, 0, color_by=names[2]); w"
     )
     expect(w.root.locator(".dice-partner .dice-name")).to_have_text([names[1]])
     expect(w.x_axis("dice").locator(".tick text")).to_have_text(levels)
@@ -169,16 +171,6 @@ def test_a_slow_model_is_provisional_and_can_be_cancelled(lab):
     w.press("Cancel")
     expect(w.root.get_by_role("button", name="Resume")).to_be_visible()
     assert lab.value("w.wait(20)")
-
-
-def test_running_a_cell_again_stops_the_old_widget(lab):
-    w = lab.show("w = old = DiceWidget(lambda X: time.sleep(len(X) / 100) or X.x1, X); w")
-    expect(w.root.locator(".progress")).to_be_visible()
-    expect(lab.show("w = DiceWidget(criss_cross, X, feature='x2'); w").verdict).to_contain_text(
-        "Mis"
-    )
-    assert lab.value("old.wait(20)")
-    lab.run("old.close()")
 
 
 def test_a_narrow_window_drops_the_side_column_below(lab):

@@ -35,7 +35,7 @@ def test_partners_are_ranked_for_the_chosen_range(make):
     def two_sided(X):
         return np.minimum(X["x1"], 0) * X["x2"] + np.maximum(X["x1"], 0) * X["x3"]
 
-    w = make(two_sided, X)
+    w = make(two_sided, X, feature="x1")
     for between, blamed, cleared in [((-1, -0.1), "x2", "x3"), ((0.1, 1), "x3", "x2")]:
         w.between = between
         w.wait()
@@ -122,7 +122,7 @@ def test_a_wide_overview_comes_in_pages(make):
 
 
 def test_the_pair_opens_on_the_strongest_partner(make):
-    w = make(lambda X: X["x1"] * X["x3"] + X["x2"], X, tab="pair")
+    w = make(lambda X: X["x1"] * X["x3"] + X["x2"], X, feature="x1", tab="pair")
     view = w._screen.tabs["pair"].pane
     assert (view.x.widget.label, view.y.widget.label) == ("x1", "x3")
     assert f"H² = {w.explainer.joint('x1', 'x3').h2:.2f}" in words(w)
@@ -176,7 +176,10 @@ def test_compared_models_explain_the_same_class(make):
     w = make({"first": first, "reversed": Reversed(), "score": criss_cross}, X)
     np.testing.assert_allclose(w.effects["reversed"].ice, w.effects["first"].ice)
     with pytest.raises(ValueError, match="'up'"):
-        make({"first": first, "other": LogisticRegression().fit(X, X["x1"] > 0)}, X)
+        make(
+            {"first": first, "other": LogisticRegression().fit(X, np.where(X["x1"] > 0, "a", "b"))},
+            X,
+        )
 
 
 def test_a_failing_model_is_named_and_spoils_no_other(make):
@@ -211,7 +214,7 @@ def test_weights_show(make):
 
 def test_the_small_print_says_what_the_axis_and_the_scale_cut_off(make):
     model = DecisionTreeClassifier().fit(X, X["x1"] > 0)
-    w = make(model, X, scale="link")
+    w = make(model, X, scale="link", percentiles=(0.05, 0.95))
     assert "10% of rows lie beyond the axis" in words(w)
     assert "100% of log-odds are clipped" in words(w)
 
