@@ -14,7 +14,12 @@ from dice_widget.data.tables.base import Floats, Ints, Table
 from dice_widget.kernels.member import Member
 from dice_widget.kernels.protocol import Query
 from dice_widget.models import links
-from dice_widget.models.forms.reading import FLOAT64_TOLERANCE, Unreadable, WrapperReading
+from dice_widget.models.forms.reading import (
+    FLOAT64_TOLERANCE,
+    LinearReading,
+    Unreadable,
+    WrapperReading,
+)
 from dice_widget.models.isolation import hidden_warnings
 from dice_widget.models.libraries import read
 from dice_widget.models.model import Model
@@ -28,7 +33,13 @@ _ROUNDING = 0.2
 
 
 class Composite:
-    """A wrapper, with any wrappers inside it."""
+    """A wrapper, with any wrappers inside it.
+
+    Attributes
+    ----------
+    reads_table : bool
+        Whether some part, such as a member with no kernel, needs the cells themselves.
+    """
 
     def __init__(
         self, model: Model, table: Table, steps: Sequence[Any], reading: WrapperReading
@@ -39,11 +50,12 @@ class Composite:
         self._estimators: list[Any] = []  # by member
         self._skipped: dict[int, Any] = {}  # stand-ins for steps, by the step's id
         self._as_they_are: dict[int, Any] = {}
-        self._is_steep = False
+        self._nudge = 0.0  # how far to move the members, to find where their rounding matters
         self._width = len(table.labels)
-        self._reads_table = not self._add_wrapper((), steps, reading)
-        if not self.members:
-            raise Unreadable("no member has a kernel")
+        self.reads_table = not self._add_wrapper((), steps, reading)
+        is_linear = all(isinstance(member.reading, LinearReading) for member in self.members)
+        if not self.members or (is_linear and self.reads_table):
+            raise Unreadable("no slow member has a kernel")
         self._own_tolerance = max(member.reading.tolerance for member in self.members)
         # A wrapper may magnify its members' rounding, as the exponential of a log target does.
         self.tolerance = 10 * self._own_tolerance
@@ -55,10 +67,10 @@ class Composite:
         model = self.model.with_stand_ins(self._as_they_are | self._skipped | stand_ins)
         n_points = query.sweep.points.n_rows
         n_cells = _CHUNK_CELLS
-        if self._reads_table:
+        if self.reads_table:
             n_cells = min(_REAL_CHUNK_CELLS, _REAL_CHUNK_BYTES // query.table.bytes_per_row)
 
-        def outputs(rows: Ints, points: slice, nudge: int) -> Floats:
+        def outputs(rows: Ints, points: slice, nudge: float) -> Floats:
             for each in answers:
                 each.points, each.nudge = points, nudge
             X = self._input(query, rows, np.arange(n_points)[points])
@@ -72,9 +84,9 @@ class Composite:
             chunks = [slice(start, start + size) for start in range(0, n_points, size)]
             results = [
                 np.vstack([outputs(rows, chunk, nudge) for chunk in chunks], dtype=np.float64)
-                for nudge in ((-1, 1) if self._is_steep else (0,))
+                for nudge in sorted({-self._nudge, self._nudge})
             ]
-            return self._settled(query, rows, *results) if self._is_steep else results[0]
+            return self._settled(query, rows, *results) if self._nudge else results[0]
 
         return finish
 
@@ -91,7 +103,7 @@ class Composite:
         return middle
 
     def _input(self, query: Query, rows: Ints, points: Ints) -> Any:
-        if not self._reads_table:
+        if not self.reads_table:
             return _zeros(len(rows) * len(points), self._width)
         return query.sweep.cells(query.table, np.tile(rows, len(points)), points.repeat(len(rows)))
 
@@ -102,7 +114,10 @@ class Composite:
         first = len(self.members)
         added = [self._add([*before, *steps, *own], member) for own, member in reading.members]
         is_rough = any(m.reading.tolerance > FLOAT64_TOLERANCE for m in self.members[first:])
-        self._is_steep |= reading.has_jumps or (reading.is_steep and is_rough)
+        if reading.has_jumps and is_rough:
+            raise Unreadable("several jumps may lie within a member's rounding")
+        if reading.has_jumps or (reading.is_steep and is_rough):
+            self._nudge = _ROUNDING
         return self._skip(steps, reading.n_columns, all(added) and not reading.reads_table)
 
     def _add(self, before: Sequence[Any], estimator: Any) -> bool:
@@ -138,7 +153,7 @@ class _Answers:
     def __init__(self, member: Member, estimator: Any) -> None:
         self.estimator = estimator
         self.points = slice(None)
-        self.nudge = 0
+        self.nudge = 0.0
         self._member = member
 
     def take(self, score: links.Score) -> None:
@@ -177,7 +192,7 @@ class _Answers:
 
     @property
     def _step(self) -> float:
-        return self.nudge * _ROUNDING * self._member.reading.tolerance
+        return self.nudge * self._member.reading.tolerance
 
     def _scores(self, *, is_raw: bool) -> np.ndarray:
         matrix = self._matrix(self._count, is_raw=is_raw)

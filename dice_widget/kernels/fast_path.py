@@ -28,6 +28,7 @@ BLOCK_BYTES = 64 << 20
 #: Work that would take longer than the first starts with a sample that takes about the second.
 SLOW_NS, _PREVIEW_NS = 2.5e8, 2e7
 _FEWEST_PREVIEW_ROWS = 200
+_UNKNOWN_CELL_NS = 2e3  # a member that has no kernel is taken to be slow
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,10 @@ class FastPath:
         odd_points: Witnesses = {}
         runs = [Run(member, query, odd_rows, odd_points) for member in self._members]
         asked = zip(runs, self._asked_scores(query), strict=True)
-        row_ns = sum(run.row_ns(scores[0]) * len(scores) for run, scores in asked)
+        row_ns = sum(run.row_ns(scores) for run, scores in asked)
         self._require_worthwhile(query, row_ns)
+        if self._composite and self._composite.reads_table:
+            row_ns += _UNKNOWN_CELL_NS * query.sweep.points.n_rows
         ice = self._run(query, runs, row_ns)
         self.checker.require_right(ice, query, odd_rows, odd_points)
         return ice

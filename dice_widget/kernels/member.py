@@ -137,9 +137,12 @@ class Run:
             points = member.encode(query.sweep.points.native())
             self._set_points(points, np.isin(member.sources, query.sweep.columns))
 
-    def row_ns(self, score: int) -> float:
-        """About how long a score takes per row, or 0 if that is not known."""
-        return 0.0 if self.points is None else self._plan(score).row_ns
+    def row_ns(self, scores: Sequence[int]) -> float:
+        """About how long the scores take per row, or 0 if that is not known."""
+        if self.points is None:
+            return 0.0
+        plan = self._plan(scores[0])
+        return plan.row_ns if plan.gives_all else plan.row_ns * len(scores)
 
     def scores(self, rows: Ints) -> links.Score:
         """Gives each score as a (points, rows) array."""

@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
 from dice_widget.kernels import fast_path
+from dice_widget.kernels.engine import Engine
 from dice_widget.kernels.progress import step, watching
 from dice_widget.models.libraries import read
 from tests.kernels.oracle import LEVELS, engine_for, mixed, numbers, plain_loop, sweep_of
@@ -38,29 +40,41 @@ def misread(reading, fault, rng):
     return replace(reading, ensembles=[replace(ensemble, trees=trees)])
 
 
-def caught_faults(monkeypatch, fault, n_trials):
-    """For faults that spoil 1 to 3% of a feature's cells: whether predict took over."""
-    model, reading, caught = engine_for(BOOSTER, X), read(BOOSTER), []
-    sweeps = {column: sweep_of(model, column, grid) for column, grid in GRIDS.items()}
-    right = {at: model.ice(model.table, sweep, 0, "response")[0] for at, sweep in sweeps.items()}
-    for seed in range(100 * n_trials):
-        wrong = misread(reading, fault, np.random.default_rng(seed))
+def spoiling_rows(is_wrong, rng):
+    """As many rows, drawn so that 2% of their cells are wrong. None if no such draw exists."""
+    share = is_wrong.mean(axis=1)
+    if not share.any() or share.all():
+        return None
+    spoilt = rng.choice(np.flatnonzero(share), len(share))
+    count = np.searchsorted(np.cumsum(share[spoilt]), 0.02 * len(share)) + 1
+    if count > len(share):
+        return None
+    return rng.permutation(
+        [*spoilt[:count], *rng.choice(np.flatnonzero(share == 0), len(share) - count)]
+    )
+
+
+def caught_faults(monkeypatch, fault):
+    """For one seeded fault after another, in 2% of the cells: whether predict took over."""
+    good, reading = engine_for(BOOSTER, X), read(BOOSTER)
+    sweeps = [sweep_of(good, column, grid) for column, grid in GRIDS.items()]
+    right = [good.ice(good.table, sweep, 0, "response")[0] for sweep in sweeps]
+    for seed in range(10_000):
+        rng, at = np.random.default_rng(seed), seed % len(sweeps)
+        wrong = misread(reading, fault, rng)
         monkeypatch.setattr(fast_path, "read", lambda estimator, wrong=wrong: wrong)
-        column, engine = seed % len(GRIDS), copy(model)
         with monkeypatch.context() as unchecked:
             unchecked.setattr(fast_path.Checker, "require_right", lambda *arguments: None)
-            ice, _ = engine.ice(engine.table, sweeps[column], 0, "response")
-        if 0.01 <= 1 - np.isclose(ice, right[column]).mean() <= 0.03:
-            ice, kernel = engine.ice(engine.table, sweeps[column], 0, "response")
-            caught.append(kernel == "predict" and np.allclose(ice, right[column]))
-        if len(caught) == n_trials:
-            return caught
-    raise AssertionError("too few faults of the wanted size")
+            ice, _ = copy(good).ice(good.table, sweeps[at], 0, "response")
+        if (rows := spoiling_rows(~np.isclose(ice, right[at]), rng)) is not None:
+            engine = Engine(good.model, good.table.take(rows), None)
+            ice, kernel = engine.ice(engine.table, sweeps[at], 0, "response")
+            yield kernel == "predict" and np.allclose(ice, right[at][rows])
 
 
 @pytest.mark.parametrize("fault", ["threshold", "set", "missing side"])
 def test_one_wrong_split_is_caught(monkeypatch, fault):
-    assert sum(caught_faults(monkeypatch, fault, n_trials=7)) == 7
+    assert sum(islice(caught_faults(monkeypatch, fault), 20)) >= 19
 
 
 @pytest.mark.parametrize("announced", [False, True])

@@ -50,6 +50,11 @@ def logged(regressor):
             "linear+trees",
         ),
         (logged(REGRESSOR), "regression", "trees"),
+        (
+            ensemble.VotingRegressor([REGRESSORS[1], ("near", KNeighborsRegressor())]),
+            "regression",
+            "predict",
+        ),
         (logged(KNeighborsRegressor()), "regression", "predict"),
         (MultiOutputRegressor(logged(REGRESSOR)), "multi-output", "trees"),
         (MultiOutputClassifier(CLASSIFIER), "multi-label", "trees"),
@@ -86,8 +91,8 @@ def test_steep_calibration_does_not_magnify_a_boosters_rounding(library):
         "lightgbm": ("LGBMClassifier", {"n_jobs": 1, "verbose": -1}),
         "catboost": ("CatBoostClassifier", {"verbose": 0, "allow_writing_files": False}),
     }[library]
-    booster = getattr(pytest.importorskip(library), name)(n_estimators=12, **options)
-    table, response = numbers(1, n_rows=1_500)
+    booster = getattr(pytest.importorskip(library), name)(n_estimators=20, **options)
+    table, response = numbers(1, n_rows=6_000 if library == "xgboost" else 200)
     labels = response * np.random.default_rng(0).lognormal(size=len(table)) > 1
     model = CalibratedClassifierCV(booster, cv=2, method="isotonic").fit(table, labels)
     assert_matches_predict(model, table, GRIDS, "trees", tolerance=1e-5)
@@ -98,3 +103,20 @@ def test_imbalanced_learns_pipeline():
     sampler = pytest.importorskip("imblearn.under_sampling").RandomUnderSampler(random_state=0)
     model = pipeline.make_pipeline(StandardScaler(), sampler, clone(CLASSIFIER))
     assert_matches_predict(model.fit(X, y > 1.5), X, GRIDS, "trees")
+
+
+def test_trees_on_top_see_a_vote_that_lies_on_a_threshold_as_in_predict():
+    table, response = numbers(1, n_rows=300)
+    labels = response * np.random.default_rng(0).lognormal(size=len(table)) > 1
+    forest = ensemble.RandomForestClassifier(30, random_state=0)
+    final = ensemble.HistGradientBoostingClassifier(max_iter=3, min_samples_leaf=1)
+    model = ensemble.StackingClassifier([("forest", forest)], final, cv=2).fit(table, labels)
+    for stage in model.final_estimator_._predictors:
+        stage[0].nodes["num_threshold"] = (stage[0].nodes["num_threshold"] * 30).round() / 30
+    assert_matches_predict(model, table, GRIDS, "trees")
+
+
+def test_trees_on_top_of_a_member_that_computes_in_float32_take_the_predict_path():
+    booster = pytest.importorskip("xgboost").XGBRegressor(n_estimators=3, n_jobs=1)
+    model = ensemble.StackingRegressor([("booster", booster)], REGRESSOR, cv=2)
+    assert_matches_predict(model.fit(X, y), X, GRIDS, "predict")

@@ -8,6 +8,9 @@ from scipy import sparse
 from dice_widget.kernels.protocol import Plan
 from dice_widget.models.forms.reading import LinearReading
 
+#: About how long one term of a matrix product takes.
+PRODUCT_NS = 0.05
+
 
 class MatrixKernel:
     """What the kernels that work on the encoded matrix itself have in common."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dice_widget.kernels.algebra.linear import MatrixKernel
+from dice_widget.kernels.algebra.linear import PRODUCT_NS, MatrixKernel
 from dice_widget.kernels.protocol import Plan
 from dice_widget.models.forms.reading import NetworkReading
 
@@ -22,8 +22,8 @@ class NetworkKernel(MatrixKernel):
         widest = max(bias.nbytes for bias in reading.biases)
         self._chunk_cells = max(128, _CHUNK_BYTES // widest)
         self.n_scores = len(reading.biases[-1])
-        n_weights = 1 + sum(weights.size for weights in later)
-        self.block_rows = min(self.block_rows, max(64, _BLOCK_WEIGHTS // n_weights))
+        self._n_weights = 1 + sum(weights.size for weights in later)
+        self.block_rows = min(self.block_rows, max(64, _BLOCK_WEIGHTS // self._n_weights))
 
     def plan(self, score: int, points: Any, varied: np.ndarray, *, kept: bool) -> Plan:
         by_point, weights = self._parted(self._first, points, varied)
@@ -46,7 +46,7 @@ class NetworkKernel(MatrixKernel):
             scores += offsets.swapaxes(0, 1)
             return scores
 
-        return Plan(run, gives_all=True)
+        return Plan(run, PRODUCT_NS * self._n_weights * len(by_point), gives_all=True)
 
     def _shifts(self, by_point: np.ndarray) -> list[np.ndarray]:
         """For each layer, what `_activated` takes at each point: (points, units, 1).

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from dice_widget.kernels.algebra.linear import MatrixKernel
+from dice_widget.kernels.algebra.linear import PRODUCT_NS, MatrixKernel
 from dice_widget.kernels.protocol import Plan
 from dice_widget.models.forms.reading import RadialReading
 
 _CHUNK_CELLS = 2**18  # of a row and a centre
 _BLOCK_CELLS = 2**24  # likewise; a cancel waits for the block under way
+_BUMP_NS = 4.0
 #: Smaller factors add nothing, and their products would be subnormal, which is slow.
 _LEAST_EXPONENT = -300.0
 
@@ -45,7 +46,8 @@ class RadialKernel(MatrixKernel):
             scores += self._reading.offsets[:, None, None]
             return scores
 
-        return Plan(run, gives_all=True)
+        centre_ns = _BUMP_NS + PRODUCT_NS * self.n_scores * len(by_point)
+        return Plan(run, centre_ns * len(self._centres), gives_all=True)
 
 
 class _Bumps:

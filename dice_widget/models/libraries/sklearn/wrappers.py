@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dice_widget.models.forms.reading import Unreadable, WrapperReading, exact_type
-from dice_widget.models.libraries.sklearn import linear_models
+from dice_widget.models.libraries.sklearn import linear_models, perceptrons
 
 
 def _wrapping(wrapper: Any, members: Iterable[Any], **traits: bool) -> WrapperReading:
@@ -29,9 +29,9 @@ def read_calibration(wrapper: Any) -> WrapperReading:
 
 def read_stack(wrapper: Any) -> WrapperReading:
     library, name = exact_type(wrapper.final_estimator_)
-    is_linear = library == "sklearn" and name in linear_models.TYPES
+    is_smooth = library == "sklearn" and name in linear_models.TYPES | perceptrons.TYPES | {"SVR"}
     return _wrapping(
-        wrapper, wrapper.estimators_, reads_table=wrapper.passthrough, has_jumps=not is_linear
+        wrapper, wrapper.estimators_, reads_table=wrapper.passthrough, has_jumps=not is_smooth
     )
 
 
