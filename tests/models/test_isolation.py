@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 import threading
 import time
 import warnings
@@ -11,12 +12,12 @@ from functools import partial
 import joblib
 import numpy as np
 import pytest
-from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.parallel import Parallel, delayed
 
-from dice_widget import DiceExplainer
+from dice_widget import DiceExplainer, DiceWidget
 from dice_widget.data.tables.convert import copy_table
 from dice_widget.models.model import Model
 from tests.models.cases import AMOUNT, CASES, NUMBERS
@@ -69,6 +70,20 @@ def test_one_model_gets_one_call_at_a_time_however_it_is_reached(wrap):
         effects = pool.map(lambda each, grid: each.effect("a", grid=grid), explainers, grids)
     for effect, grid in zip(effects, grids, strict=True):
         np.testing.assert_allclose(effect.ice, np.tile(grid, (len(NUMBERS), 1)), atol=1e-9)
+
+
+def test_two_widgets_and_the_notebook_share_an_additive_model():
+    class Additive(Scratchpad):
+        def predict(self, X):
+            return super().predict(X) + X["d"].to_numpy()
+
+    model = Additive()
+    widgets = [DiceWidget(model, NUMBERS, feature=name, grid_resolution=5) for name in "ad"]
+    overview = widgets[0].explainer.overview()
+    verdicts = [*overview.loc[["a", "d"], "verdict"], *(w.effect.verdict for w in widgets)]
+    for w in widgets:
+        w.close()
+    assert verdicts == ["reliable"] * 4
 
 
 class Gated:
@@ -129,13 +144,23 @@ def test_a_worker_hides_no_warning_of_another_thread_and_keeps_its_filters():
     assert warnings.filters[1:] == before
 
 
-def test_the_threads_of_a_forest_leave_no_filter_of_ours_behind():
-    forest = RandomForestRegressor(30, max_depth=2, n_jobs=4).fit(NUMBERS, AMOUNT)
-    warnings.simplefilter("always")
-    for _ in range(3):
-        DiceExplainer(lambda X: forest.predict(X), NUMBERS.to_numpy())
-    hiding = [text for action, text, kind, *_ in warnings.filters if (action, kind) == HIDING]
-    assert all(text and not text.match("X has feature names") for text in hiding)
+def test_the_filters_that_scikit_learns_workers_rebuild_hide_nothing():
+    """On threads they race, and can leave their filters set for the whole process."""
+    hiding = []
+
+    def task():
+        hiding.extend(
+            text for action, text, kind, *_ in warnings.filters if (action, kind) == HIDING
+        )
+
+    def model(X):
+        Parallel()([delayed(task)()])
+        return X["a"]
+
+    DiceExplainer(model, NUMBERS)
+    rebuilt = [text for text in hiding if isinstance(text, re.Pattern | None)]
+    assert hiding
+    assert all(text and not text.match("X has feature names") for text in rebuilt)
 
 
 def through_cloudpickle(model):

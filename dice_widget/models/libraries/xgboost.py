@@ -276,7 +276,7 @@ class XGBoost(BoosterLibrary):
         booster = _booster(estimator)
         saved = json.loads(booster.save_raw("json"))
         link = _LINKS.get(saved["learner"]["objective"]["name"], links.identity)
-        neutral = {links.exponential: "1", links.logistic: "0.5"}.get(link, "0")
+        neutral = str(link(lambda _: np.zeros(1), 0, 1)[0])  # the response for a margin of 0
         saved["learner"]["learner_model_param"]["base_score"] = neutral
         booster.load_model(bytearray(json.dumps(saved), "utf-8"))
 
