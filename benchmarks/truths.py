@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
-DESIGNS = ("independent", "correlated", "skewed", "categorical")
+DESIGNS = ("independent", "correlated", "skewed", "categorical", "wide")
 TASKS = ("regression", "classes")
 LEARNERS = ("forest", "extra trees", "histogram booster", "LightGBM", "XGBoost", "network")
 COLUMNS = [f"x{at}" for at in range(1, 11)]
@@ -48,6 +48,7 @@ TUNING = {
     "times a sum of five": Truth(
         lambda z: z.x1 * (z.x2 + z.x3 + z.x4 + z.x5 + z.x6), ("x1",), tuple(COLUMNS[1:6])
     ),
+    "scaled": Truth(lambda z: z.x1 * (1 + z.x3), ("x1", "x3")),
     "subgroup of 5%": Truth(lambda z: z.x1 * _top(z.x3, 0.05), ("x1",), ("x3",)),
 }
 #: and these were kept for measuring.
@@ -85,6 +86,34 @@ class Problem:
         """X and y. Each `draw` is another sample of the same problem."""
         rng = np.random.default_rng([self.seed, draw])
         X, z = _features(self.design, self.n_rows, rng)
+        mean = self._mean(z)
+        if self.task == "classes":
+            return X, (rng.random(len(X)) < mean).astype(int)
+        return X, mean + rng.normal(size=len(X)) / self._steepness
+
+    def learnt(self, model, feature):
+        """How much of a feature's true interaction a fitted model has taken up, from 0 to 1."""
+        X, z = _features(self.design, 1000, np.random.default_rng(0))
+
+        def interaction(predict, table):
+            """What is left when two rows trade their values of the feature: 0 for a sum."""
+            traded = table.assign(**{feature: table[feature].array[::-1]})
+            gaps = np.asarray(predict(table)) - np.asarray(predict(traded))
+            return gaps + gaps[::-1]
+
+        classifies = self.task == "classes"
+        found = interaction(
+            (lambda X: model.predict_proba(X)[:, 1]) if classifies else model.predict, X
+        )
+        true = interaction(self._mean, z)
+        return float(found @ true / (true @ true))
+
+    @property
+    def _steepness(self):
+        """For classes R² is that of the latent score, whose noise is logistic."""
+        return np.sqrt(self.r2 / (1 - self.r2))
+
+    def _mean(self, z):
         shapes = np.random.default_rng(self.seed).permutation(len(_SHAPES))
         signal = _standard(
             sum(
@@ -94,11 +123,9 @@ class Problem:
         )
         if self.known.interaction:
             signal = _standard(signal + _standard(self.known.interaction(z)))
-        # For classes R² is that of the latent score, whose noise is logistic.
-        steepness = np.sqrt(self.r2 / (1 - self.r2))
         if self.task == "classes":
-            return X, (rng.random(len(X)) < expit(steepness * signal * np.pi / 3**0.5)).astype(int)
-        return X, signal + rng.normal(size=len(X)) / steepness
+            return expit(self._steepness * signal * np.pi / np.sqrt(3))
+        return signal
 
     def model(self):
         """An unfitted learner with its default settings."""
@@ -145,6 +172,8 @@ def _features(design, n_rows, rng):
     if design == "categorical":
         for name in ("x2", "x4", "x8", "x10"):
             X[name] = X[name].map(dict(enumerate("kcafhbjdlegi"))).astype("category")
+    if design == "wide":
+        X = X.join(pd.DataFrame(rng.normal(size=(n_rows, 20))).add_prefix("idle"))
     return X, pd.DataFrame(even, columns=COLUMNS)
 
 

@@ -13,20 +13,28 @@ import pandas as pd
 
 from dice_widget.analysis.core.curves import Curves, read_only, row_blocks
 from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.evidence.observed import observed_of
+from dice_widget.analysis.evidence.skill import skill_warning
 from dice_widget.analysis.stats.ale import accumulated_local_effects
 from dice_widget.analysis.stats.derivative import Change, Window
+from dice_widget.analysis.stats.direction import against_share, rises_and_falls
 from dice_widget.analysis.stats.row_slopes import own_slopes
 from dice_widget.analysis.stats.support import support_of
-from dice_widget.analysis.text import scope_notes, verdict_sentence
+from dice_widget.analysis.text import scope_notes
+from dice_widget.analysis.trust.pattern import pattern_of
 from dice_widget.analysis.trust.ranges import unreliable_stretches
-from dice_widget.analysis.trust.verdict import Verdict, verdict_of
+from dice_widget.analysis.trust.sentence import verdict_sentence
+from dice_widget.analysis.trust.verdict import Verdict, is_in_doubt, judgement_of
 from dice_widget.data.memory import Remembering
 from dice_widget.data.tables.base import Floats, Ints
+from dice_widget.models.model import Scale
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DEFAULT_SIGMA = 2.0
+#: Disagreement that is spread evenly makes the whole grid unreliable from this missed share on.
+_UNRELIABLE_THROUGHOUT = 0.18
 
 
 def checked_sigma(sigma: Any) -> float:
@@ -37,7 +45,29 @@ def checked_sigma(sigma: Any) -> float:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Effect(Remembering):
-    """The effect of one feature on one output, for n rows at G grid points. Immutable."""
+    """The effect of one feature on one output, for n rows at G grid points.
+
+    Made by `DiceExplainer.effect`. It is immutable, and works out its costly parts on first use.
+
+    Attributes
+    ----------
+    grid, pdp : ndarray of shape (G,)
+        The values that the feature was set to, and the mean prediction at each.
+    ice, dice : ndarray of shape (n, G)
+        Each row's curve, and its slopes.
+    verdict : str
+        Whether the PDP can be trusted. `summary` says it in a sentence.
+    window : float or "step"
+        The share of the axis over which a change is read.
+    sigma : float
+        The band's half-width, in standard deviations of that change.
+
+    Examples
+    --------
+    >>> effect = explainer.effect("worst radius")
+    >>> print(effect.summary())
+    >>> effect.to_frame().loc[:, ["pdp", "lower", "upper"]]
+    """
 
     subject: Subject
     curves: Curves
@@ -66,7 +96,7 @@ class Effect(Remembering):
 
     @property
     def kernel(self) -> str:
-        """What computed the curves: "trees", "linear" or "predict"."""
+        """What computed the curves, such as "trees", "linear" or "predict"."""
         return self.curves.kernel
 
     @property
@@ -132,20 +162,70 @@ class Effect(Remembering):
         return self.curves.missed_share
 
     @property
+    def patterned_share(self) -> float:
+        """The part of the disagreement that follows a pattern in other features, from 0 to 1."""
+        return pattern_of(self.subject, self.curves, None).share
+
+    @property
+    def against_share(self) -> float:
+        """The share of rows whose curve goes against the PDP."""
+        return against_share(self.curves)
+
+    @property
+    def rises(self) -> Floats:
+        """(G,) The share of rows whose curve rises across the window."""
+        return rises_and_falls(self.curves, self.window)[0]
+
+    @property
+    def falls(self) -> Floats:
+        """(G,) The share of rows whose curve falls across the window."""
+        return rises_and_falls(self.curves, self.window)[1]
+
+    @property
+    def counts(self) -> Floats:
+        """(G,) The rows of X, or their weight, whose own value lies nearest to each point."""
+        return self.curves.counts
+
+    @property
+    def observed(self) -> Floats | None:
+        """(G,) The mean of y over the rows nearest to each point. None without y."""
+        found = observed_of(self.subject, self.curves)
+        return None if found is None else found.observed
+
+    @property
+    def predicted(self) -> Floats | None:
+        """(G,) The mean of the model's own predictions over those rows. None without y."""
+        found = observed_of(self.subject, self.curves)
+        return None if found is None else found.predicted
+
+    @property
     def verdict(self) -> Verdict:
-        """One of "negligible", "reliable", "link-only", "partial" and "misleading"."""
-        return verdict_of(self.subject, self.curves)
+        """Whether the PDP can be trusted.
+
+        One of "negligible", "reliable", "noisy", "link-only", "extrapolated", "partial" and
+        "misleading".
+        """
+        return judgement_of(self.subject, self.curves).verdict
+
+    @property
+    def parallel_scale(self) -> Scale | None:
+        """The scale on which the curves of a link-only effect are parallel. Otherwise None."""
+        return judgement_of(self.subject, self.curves).parallel_scale
 
     @property
     def unreliable_ranges(self) -> list[tuple[Any, Any]]:
         """The (low, high) stretches of the grid that hold the disagreement.
 
-        The whole grid if it is spread evenly. Otherwise each level of a category is a stretch.
+        Each level of a category is a stretch, the worst first. If none stands out, the whole
+        grid where the PDP hides much, and else nothing.
         """
-        grid = self.curves.grid
+        subject, curves, grid = self.subject, self.curves, self.curves.grid
+        stretches = unreliable_stretches(subject, curves)
+        if is_in_doubt(subject, curves) and self.missed_share >= _UNRELIABLE_THROUGHOUT:
+            stretches = stretches or [(0, len(grid) - 1)]
         return [
             (grid.feature.value(grid.settings[first]), grid.feature.value(grid.settings[last]))
-            for first, last in unreliable_stretches(self.subject, self.curves)
+            for first, last in stretches
         ]
 
     @property
@@ -159,22 +239,46 @@ class Effect(Remembering):
         return accumulated_local_effects(self.curves)
 
     def of_rows(self, members: Ints) -> Effect:
-        return replace(self, curves=self.curves.subset(members))
+        return replace(self, curves=self.curves.subset(members, self.subject.dataset.full_weights))
 
     def summary(self) -> str:
-        """The verdict in one sentence, followed by anything that the curves leave out."""
-        sentence = verdict_sentence(self.subject, self.curves)
+        """The verdict in one sentence, followed by anything that the curves leave out.
+
+        If y was given and the model predicts it no better than its mean does, that comes first.
+
+        Returns
+        -------
+        str
+        """
+        warning = skill_warning(self.subject, self.curves.output)
+        sentence = f"{warning} {verdict_sentence(self.subject, self.curves)}".lstrip()
         notes = scope_notes(self.subject, self.curves)
         return f"{sentence} ({'; '.join(notes)})" if notes else sentence
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per grid point, indexed by the grid."""
-        names = ("pdp", "lower", "upper", "change_std", "dice_std", "support", "ale")
+        """One row per grid point, indexed by the grid.
+
+        Returns
+        -------
+        DataFrame of shape (G, 10) or (G, 12)
+            `pdp`, `lower`, `upper`, `change_std`, `dice_std`, `support`, `ale`, `rises`, `falls`
+            and `counts`. With y, also `observed` and `predicted`.
+        """
+        names = ["pdp", "lower", "upper", "change_std", "dice_std", "support", "ale"]
+        names += ["rises", "falls", "counts"]
+        if self.subject.outcome is not None:
+            names += ["observed", "predicted"]
         index = pd.Index(self.grid, name=self.feature, tupleize_cols=False)
         return pd.DataFrame({name: getattr(self, name) for name in names}, index=index)
 
     def row_slopes(self) -> pd.Series:
-        """Each row's slope at its own value, under the index of X. NaN where that is missing."""
+        """Each row's slope at its own value.
+
+        Returns
+        -------
+        Series of shape (n,)
+            Under the index of X. NaN where the value is missing.
+        """
         slopes = own_slopes(self.subject, self.curves, self.window)
         return pd.Series(
             slopes, index=self.subject.dataset.full.index[self.rows], name=self.feature

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from dice_widget.analysis.effect import Effect
-from dice_widget.analysis.trust.verdict import Verdict, acts_only_when_missing
+from dice_widget.analysis.stats.support import mean_support
+from dice_widget.analysis.trust.partners import partner_shares
+from dice_widget.analysis.trust.verdict import Verdict, acts_only_when_missing, is_in_doubt
 from dice_widget.data.dataset import Dataset
 from dice_widget.kernels.progress import step
 
@@ -25,12 +28,38 @@ class Finding:
     missed_share: float
     verdict: Verdict | None
     note: str
+    patterned_share: float = np.nan
+    against_share: float = np.nan
+    #: The root mean square of the pattern that the PDP hides. 0 unless the PDP is in doubt.
+    hidden_pattern: float = 0.0
+    support: float = np.nan
 
-    @property
-    def hidden_pattern(self) -> float:
-        """The size of what the PDP hides, in the prediction's units, if that is in doubt."""
-        is_in_doubt = self.verdict in ("partial", "misleading")
-        return self.importance * self.missed_share**0.5 if is_in_doubt else 0.0
+
+def finding_of(effect: Effect) -> Finding:
+    subject, curves = effect.subject, effect.curves
+    hidden = curves.hidden * effect.patterned_share if is_in_doubt(subject, curves) else 0.0
+    return Finding(
+        effect.feature,
+        effect.importance,
+        effect.missed_share,
+        effect.verdict,
+        ONLY_WHEN_MISSING if acts_only_when_missing(subject, curves) else curves.grid.note,
+        effect.patterned_share,
+        effect.against_share,
+        hidden**0.5,
+        mean_support(subject, curves),
+    )
+
+
+def details_of(effect: Effect | None) -> dict[str, Any]:
+    """What a review needs besides the finding."""
+    if effect is None:
+        return {"unreliable_ranges": [], "partner": None, "summary": ""}
+    return {
+        "unreliable_ranges": effect.unreliable_ranges,
+        "partner": next(iter(partner_shares(effect.subject, effect.curves)), None),
+        "summary": effect.summary(),
+    }
 
 
 def survey(
@@ -45,18 +74,13 @@ def survey(
         if name in skip:
             continue
         if name not in varying:
-            yield Finding(name, 0.0, 0.0, "negligible", NOTHING_TO_VARY), None
+            yield Finding(name, 0.0, 0.0, "negligible", NOTHING_TO_VARY, 0.0, 0.0), None
             continue
         effect: Effect | None
         try:
             with step(index, len(dataset.columns)):
                 effect = effect_of(name)
-                note = effect.curves.grid.note
-                if acts_only_when_missing(effect.subject, effect.curves):
-                    note = ONLY_WHEN_MISSING
-                finding = Finding(
-                    name, effect.importance, effect.missed_share, effect.verdict, note
-                )
+                finding = finding_of(effect)
         except ValueError as error:
             finding, effect = Finding(name, np.nan, np.nan, None, str(error)), None
         yield finding, effect

@@ -21,6 +21,8 @@ from dice_widget.data.tables.base import Ints
 from dice_widget.kernels.progress import step
 
 _GROWTH = Growth(leaves=4, limits=Limits(rows=4, levels=6), least_removed=0.05)
+#: Subgroups that remove less of the disagreement together are not worth reading.
+_LEAST_REMOVED = 0.25
 _GROWING_ROWS = 10_000
 
 
@@ -77,7 +79,8 @@ class Region(Remembering):
 
 def regions_of(effect: Effect) -> list[Region]:
     leaves = _leaves(effect.subject, effect.curves)
-    return [_region(effect, clauses, path) for clauses, path in leaves]
+    regions = [_region(effect, clauses, path) for clauses, path in leaves]
+    return regions if sum(region.removed for region in regions) >= _LEAST_REMOVED else []
 
 
 @remembered
@@ -103,10 +106,10 @@ def _every_row(subject: Subject) -> Ints:
 
 def _shapes(curves: Curves, seed: int) -> Sample:
     """Rows with targets whose squared error is the disagreement of their curves."""
-    members = shuffled(curves.weights, _GROWING_ROWS, seed)
+    members, weights = shuffled(curves.weights, _GROWING_ROWS, seed)
     points, density = key_points(curves, slice(None))
     shapes = centred(curves.ice[np.ix_(members, points)], density) * np.sqrt(density)
-    return Sample(curves.rows[members], curves.weights[members], shapes / curves.importance)
+    return Sample(curves.rows[members], weights, shapes / curves.importance)
 
 
 def _region(effect: Effect, clauses: tuple[str, ...], path: tuple[Condition, ...]) -> Region:

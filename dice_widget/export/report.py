@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable, Mapping
 from html import escape
 
 from dice_widget.analysis.regions import regions_of
-from dice_widget.analysis.text import verdict_sentence
 from dice_widget.analysis.trust.partners import partner_shares
+from dice_widget.analysis.trust.sentence import verdict_sentence
 from dice_widget.export.figure import figure_of, rendered
 from dice_widget.scene import html
 from dice_widget.scene.feature_tab.panes import Scene

@@ -24,6 +24,9 @@ ARRAYS = [
     "upper",
     "support",
     "ale",
+    "rises",
+    "falls",
+    "counts",
 ]
 
 
@@ -156,7 +159,18 @@ def test_the_frame_has_one_row_per_grid_point():
     effect = explained(truths.scaled).effect("x1")
     frame = effect.to_frame()
     assert_array_equal(frame.index, effect.grid)
-    assert list(frame) == ["pdp", "lower", "upper", "change_std", "dice_std", "support", "ale"]
+    assert list(frame) == [
+        "pdp",
+        "lower",
+        "upper",
+        "change_std",
+        "dice_std",
+        "support",
+        "ale",
+        "rises",
+        "falls",
+        "counts",
+    ]
     for name in frame:
         assert_array_equal(frame[name], getattr(effect, name))
 

@@ -8,8 +8,14 @@ from dice_widget import DiceExplainer
 from tests.analysis.truths import each_seed, uniform, without_corner
 
 
+def uses_every_column(X):
+    if isinstance(X, pd.DataFrame):
+        return (pd.util.hash_pandas_object(X, index=False) % 1000).to_numpy(float)
+    return np.asarray(X.astype(float).sum(axis=1)).ravel()
+
+
 def effect_of(X, feature="x1", grid=None, **options):
-    explainer = DiceExplainer(lambda X: np.zeros(X.shape[0]), X, **options)
+    explainer = DiceExplainer(uses_every_column, X, **options)
     return explainer.effect(feature, grid=grid, percentiles=(0, 1), grid_resolution=30)
 
 
@@ -124,3 +130,17 @@ def test_a_wide_array_may_have_any_dtype(dtype):
     X = without_corner(800)
     wide = np.c_[X.x1, uniform(len(X), 120, seed=1), X.x2].astype(dtype)
     assert_allclose(both_sides(wide, 0), [1, (X.x2 < 0).mean()], atol=0.02)
+
+
+def test_a_column_that_the_model_ignores_lowers_no_support():
+    X = uniform().assign(target=lambda X: X.x1 + 0.01 * X.x2)
+    ignoring = DiceExplainer(lambda X: X.x1 + X.x2, X).effect("x1")
+    assert (ignoring.support.min(), ignoring.verdict) == (1, "reliable")
+    assert DiceExplainer(lambda X: X.x1 + X.target, X).effect("x1").support.max() < 0.5
+
+
+def test_a_level_with_one_row_is_no_better_supported_than_a_common_one():
+    X = pd.DataFrame({"city": np.repeat(["a", "b", "c", "lone"], [345, 200, 900, 1])})
+    X["height"] = X.city.map({"a": 0, "b": 5, "c": 10, "lone": 10}) + uniform(len(X)).x1
+    *common, lone = effect_of(X, "city").support
+    assert lone <= min(common) < 0.5

@@ -29,16 +29,27 @@ class Classifier:
 @pytest.mark.parametrize(
     ("truth", "form", "feature", "pattern"),
     [
-        (truths.additive, "function", "x1", "Reliable: the curves run parallel, so .* nothing"),
         (
             truths.additive,
-            "forest",
-            "x1",
-            r"Reliable: .* nearly parallel, .* hides \d% of the effect",
+            "function",
+            "x2",
+            r"Reliable: from -0\.9\d* to 0\.9\d* .* rises by 1\.8 in every row",
         ),
+        (truths.additive, "forest", "x2", r"Reliable: .* rises by 1\.\d, much alike in all rows"),
         (truths.additive, "function", "x3", "Negligible: over this range .* does not move .*"),
-        (truths.additive, "forest", "x3", "Negligible: over this range .* barely moves .*"),
-        (truths.scaled, "function", "x1", r"Partly reliable: .* 2\d% .* across the whole range"),
+        (truths.additive, "forest", "x3", r"Negligible: .* barely moves .*, typically by 0\.0\d+"),
+        (
+            truths.scaled,
+            "function",
+            "x1",
+            r"Partly reliable: .* rises for nearly all rows, by 1\.8 on average and 0\.3\d to 3\.2 for most",
+        ),
+        (
+            truths.criss_cross,
+            "function",
+            "x2",
+            r"Misleading: .* rises for \d\d% of rows \(by 9\.\d\) and falls for \d\d% \(by 9\.\d\)",
+        ),
         (truths.criss_cross, "function", "x3", r"Misleading: .* mostly from -0\.0\d to 0\.0\d"),
         (truths.two_steps, "function", "x1", r".* mostly from \S+ to \S+ and from \S+ to \S+"),
         (truths.empty_corner, "function", "x1", r"Reliable: .*; 1\d% of the rows .* the data"),
@@ -47,7 +58,7 @@ class Classifier:
 def test_each_verdict_has_its_sentence(truth, form, feature, pattern):
     summary = explained(truth, form, 0).effect(feature).summary()
     assert re.fullmatch(pattern + r"\.", summary), summary
-    assert len(summary) <= 120
+    assert len(summary) <= 185
 
 
 def test_the_link_is_named():
@@ -55,10 +66,10 @@ def test_the_link_is_named():
     assert "% here, nothing on the log-odds scale" in summary
 
 
-def test_a_logit_of_our_own_is_called_clipped_and_what_it_leaves_is_stated():
+def test_saturated_probabilities_leave_nothing_on_the_link_scale():
     effect = DiceExplainer(Classifier(lambda X: 9 * (X.x1 + X.x2)), uniform()).effect("x1")
     assert effect.verdict == "link-only"
-    assert effect.summary().endswith("here, under 1% on the clipped log-odds scale.")
+    assert effect.summary().endswith("here, nothing on the log-odds scale.")
 
 
 def test_curves_that_clipping_flattens_are_not_called_parallel():

@@ -49,6 +49,9 @@ class Curves(Remembering):
         Positions in X, ascending.
     weights : ndarray of shape (n,)
         Summing to 1.
+    counts : ndarray of shape (G,)
+        The rows, or their weight, whose own value lies nearest to each point. A sample has the
+        counts of all X, since it may miss a rare level.
     epsilon : float
         The spacing of the floats that the model predicts in.
     """
@@ -57,13 +60,14 @@ class Curves(Remembering):
     swept: Floats
     rows: Ints
     weights: Floats
+    counts: Floats
     output: int
     scale: Scale
     kernel: str
     epsilon: float
 
     def __post_init__(self) -> None:
-        for array in (self.swept, self.rows, self.weights):
+        for array in (self.swept, self.rows, self.weights, self.counts):
             read_only(array)
 
     def __setstate__(self, state: dict[str, object]) -> None:
@@ -90,7 +94,7 @@ class Curves(Remembering):
     @cached_property
     def density(self) -> Floats:
         """The share of rows whose own value lies nearest to each grid point."""
-        shares = totals(self.grid.nearest(self.rows), self.weights, len(self.grid))
+        shares = self.counts
         if np.count_nonzero(shares) < 2:
             # A grid that misses the data would otherwise call every effect negligible.
             shares = np.ones(len(self.grid))
@@ -103,19 +107,43 @@ class Curves(Remembering):
         return float(size * max(4 * self.epsilon, 1e-13))
 
     @cached_property
-    def hidden(self) -> float:
-        """Mean R²: the variance of the centred curves around the centred PDP."""
-        total = 0.0
+    def _moments(self) -> tuple[Floats, Floats]:
+        departures, products = np.empty((2, len(self.rows)))
+        along = self.density * self.centred_pdp
         for block in row_blocks(self.ice):
             residuals = centred(self.ice[block] - self.pdp, self.density)
-            squares = np.square(residuals, out=residuals)
-            total += float(self.weights[block] @ squares @ self.density)
+            products[block] = residuals @ along
+            departures[block] = np.square(residuals, out=residuals) @ self.density
+        return departures, products
+
+    @property
+    def departures(self) -> Floats:
+        """(n,) Each row's mean R²: how far its centred curve lies from the centred PDP."""
+        return self._moments[0]
+
+    @property
+    def agreements(self) -> Floats:
+        """(n,) The mean product of each centred curve and the centred PDP."""
+        return self._moments[1] + self.shown
+
+    @cached_property
+    def centred_pdp(self) -> Floats:
+        return read_only(centred(self.pdp.copy(), self.density))
+
+    @cached_property
+    def shown(self) -> float:
+        """The variance of the PDP."""
+        return float(self.density @ self.centred_pdp**2)
+
+    @cached_property
+    def hidden(self) -> float:
+        """Mean R², the disagreement: the variance of the centred curves around the centred PDP."""
+        total = float(self.weights @ self.departures)
         return total if total > self.noise**2 else 0.0
 
     @cached_property
     def importance(self) -> float:
-        shown = self.density @ centred(self.pdp.copy(), self.density) ** 2
-        total = float(np.sqrt(shown + self.hidden))
+        total = float(np.sqrt(self.shown + self.hidden))
         return total if total > self.noise else 0.0
 
     @property
@@ -126,11 +154,15 @@ class Curves(Remembering):
         """Which of these curves belong to the rows of X at `positions`."""
         return np.flatnonzero(np.isin(self.rows, positions))
 
-    def subset(self, members: Ints) -> Curves:
+    def subset(self, members: Ints, full_weights: Floats | None = None) -> Curves:
+        """The curves of some rows, counted by `full_weights`, which has one for each row of X."""
+        rows = self.rows[members]
+        counted = np.ones(len(rows)) if full_weights is None else full_weights[rows]
         return replace(
             self,
             swept=self.swept[members],
-            rows=self.rows[members],
+            rows=rows,
+            counts=totals(self.grid.nearest(rows), counted, len(self.grid)),
             weights=normalised(self.weights[members]),
         )
 

@@ -16,11 +16,15 @@ LOGIT_CLIP = 1e-6
 
 @dataclass(frozen=True)
 class Transform:
-    """A link function, defined from `low` to `high`. Predictions beyond `clip` are cut there."""
+    """A link function, defined from `low` to `high`. Predictions beyond `clip` are cut there.
+
+    `slope` gives the derivative of `inverse` at the score of each prediction.
+    """
 
     name: str
     forward: Callable[[Floats], Floats]
     inverse: Callable[[Floats], Floats]
+    slope: Callable[[Floats], Floats]
     low: float
     high: float
     clip: tuple[float, float]
@@ -41,6 +45,13 @@ class Transform:
 _TINY = float(np.finfo(float).smallest_subnormal)
 # The slack lets through a sum of probabilities that rounding took just past an end.
 LOGIT = Transform(
-    "log-odds", logit, expit, -1e-6, 1 + 1e-6, (LOGIT_CLIP, 1 - LOGIT_CLIP), "between 0 and 1"
+    "log-odds",
+    logit,
+    expit,
+    lambda p: p * (1 - p),
+    -1e-6,
+    1 + 1e-6,
+    (LOGIT_CLIP, 1 - LOGIT_CLIP),
+    "between 0 and 1",
 )
-LOG = Transform("log", np.log, np.exp, _TINY, np.inf, (_TINY, np.inf), "above 0")
+LOG = Transform("log", np.log, np.exp, np.positive, _TINY, np.inf, (_TINY, np.inf), "above 0")

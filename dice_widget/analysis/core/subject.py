@@ -60,7 +60,7 @@ class Subject(Remembering):
             names["link"] = LOGIT.name
         elif model.has_link:
             names["link"] = model.scoring.raw_quantity
-        elif LOG.fits(self._some_predictions(output)):
+        if not model.has_link and LOG.fits(self._some_predictions(output)):
             names["log"] = LOG.name
         return names
 
@@ -80,7 +80,11 @@ class Subject(Remembering):
             return LOG
         if scale == "response" or model.has_raw_score:
             return None
-        return LOGIT if model.has_link else None
+        if model.has_link:
+            return LOGIT
+        some = self._some_predictions(output)
+        may_hide_logit = not model.has_known_link and LOGIT.fits(some) and (some % 1).any()
+        return LOGIT if may_hide_logit else None
 
     def quantity(self, output: int, scale: Scale) -> str:
         """What an axis shows, such as "log-odds of benign"."""
@@ -166,12 +170,12 @@ class Subject(Remembering):
             return 0.0
         own, weights = own[counts], self.dataset.weights[counts]
         # The few high probabilities of a rare event are what the model is for.
-        if self.model.scoring.quantity != "probability":
+        if not self.model.is_probability:
             weights = weights * _is_typical(own, weights)
         return float(np.sqrt(np.cov(own, aweights=weights, ddof=0)))
 
     def _some_predictions(self, output: int) -> Floats:
-        return self.own_predictions(output, "response")
+        return self.model.sample_predictions[:, output]
 
     def _scored_on(self, scale: Scale) -> Scale:
         """An offset is added before the link, whichever scale is asked for."""
@@ -189,7 +193,7 @@ class Subject(Remembering):
         # Two classes share one score, which speaks for the second.
         sign = -1 if self.model.outputs.are_classes and output == 0 else 1
         shifted = scores + sign * self.offset[rows, None]
-        return shifted if scale == self._scored_on(scale) else self.model.response_of(shifted)  # type: ignore
+        return shifted if scale == self._scored_on(scale) else self.model.response_of(shifted)
 
     def _as_curves(
         self,
@@ -201,7 +205,8 @@ class Subject(Remembering):
         kernel: str,
     ) -> Curves:
         rows, weights = self.dataset.rows[members], normalised(self.dataset.weights[members])
-        return Curves(grid, swept, rows, weights, output, scale, kernel, self.model.epsilon)
+        counts = self.dataset.counts(grid)
+        return Curves(grid, swept, rows, weights, counts, output, scale, kernel, self.model.epsilon)
 
 
 @contextmanager

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from dice_widget.analysis.core.curves import Curves, read_only, row_blocks, totals
-from dice_widget.data.grids.default import nearest_index
+from dice_widget.analysis.core.curves import Curves, normalised, read_only, row_blocks, totals
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats
+
+#: A step is read on about this many rows to each side, but on a share of them within these bounds.
+_NEIGHBOURS, _REACH = 150, (0.02, 0.2)
+#: This nearest part of them is left out. A learner puts its steps beside the rows whose noise it
+#: has memorised, and adding up those rows' own steps would show a trend where there is none.
+_GAP = 0.25
 
 
 @remembered
@@ -23,18 +28,21 @@ def _along_axis(curves: Curves) -> Floats:
     members = np.flatnonzero((own >= x[0]) & (own <= x[-1]) & (curves.weights > 0))
     if not len(members):
         return np.full(len(x), np.nan)
-    members = members[np.argsort(own[members])]
-    own = own[members]
-    # A row exactly on a grid point counts for the steps on both sides of it.
-    firsts, stops = np.searchsorted(own, x[:-1]), np.searchsorted(own, x[1:], side="right")
-    held = np.flatnonzero(stops > firsts)
-    # A step without rows borrows the nearest ones, or a fine grid would flatten the curve.
-    sources = held[nearest_index(x[held], x[:-1])]
+    # Rows with equal values come in random order, so that any part of them is a fair one.
+    members = np.random.default_rng(0).permutation(members)
+    members = members[np.argsort(own[members], kind="stable")]
+    reached = np.append(0, normalised(curves.weights[members]).cumsum())
+    # Where each step lies among the rows, by the share of them below its middle.
+    places = reached[np.searchsorted(own[members], x[:-1] / 2 + x[1:] / 2)]
+    reach = np.clip(_NEIGHBOURS / len(members), *_REACH)
     steps = np.zeros(len(x))
-    for step, source in enumerate(sources):
-        rows = members[firsts[source] : stops[source]]
-        weights = curves.weights[rows]
-        steps[step + 1] = weights @ (ice[rows, step + 1] - ice[rows, step]) / weights.sum()
+    for step, place in enumerate(places):
+        first, stop = np.searchsorted(reached, [place - reach, place + reach])
+        near = slice(max(first - 1, 0), stop + 1)
+        away = (reached[near] - place) / reach
+        weights = np.diff(np.sign(away) * (np.clip(np.abs(away), _GAP, 1) - _GAP))
+        rows = members[near][: len(weights)]
+        steps[step + 1] = normalised(weights) @ (ice[rows, step + 1] - ice[rows, step])
     return steps.cumsum()
 
 

@@ -1,25 +1,25 @@
 """For how many rows each grid value is plausible, given their other features.
 
-A tree on the other features sorts the rows into groups. A stretch of the feature is implausible
-for a group that has almost no rows there, when by its size it should have had many.
+A tree on the related features that the model uses sorts the rows into groups. A stretch of the
+feature is implausible for a group that has almost no rows there, when by its size it should have
+had many.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
+from dice_widget.analysis.core.binned import COARSE_BINS, FINE_BINS, explained_bins
 from dice_widget.analysis.core.curves import Curves, read_only
-from dice_widget.analysis.core.sampling import shuffled
 from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.core.usage import in_use
 from dice_widget.analysis.ruletree.conditions import meeting
 from dice_widget.analysis.ruletree.grow import Growth, grow
 from dice_widget.analysis.ruletree.splits import Limits, Sample
 from dice_widget.analysis.stats.intervals import best_intervals
-from dice_widget.data.dataset import Dataset
 from dice_widget.data.feature import Feature
 from dice_widget.data.grids.default import nearest_index
 from dice_widget.data.memory import remembered
@@ -27,8 +27,9 @@ from dice_widget.data.tables.base import Floats, Ints
 
 _GROWTH = Growth(leaves=12, limits=Limits(rows=8))
 _GROWING_ROWS = 4000
-_MOST_COLUMNS = 100
-_SCREENING_BYTES = 32 << 20
+_MOST_RELATED = 10
+#: In standard deviations above chance.
+_LEAST_ASSOCIATION = 3.5
 _BINS = 60
 #: The tree tells apart this many stretches of an axis, or this many levels.
 _STRETCHES = 5
@@ -54,7 +55,7 @@ class _Groups:
 def support_of(subject: Subject, curves: Curves) -> Floats:
     dataset, settings = subject.dataset, curves.grid.settings
     feature = dataset.feature(curves.grid.feature.name)  # the grid's may have levels without rows
-    groups = _groups(subject, feature.name)
+    groups = _groups(subject, feature.name, curves.output)
     of_row = groups.of_row[np.searchsorted(dataset.rows, curves.rows)]
     shares = np.bincount(of_row, curves.weights, len(groups.plausible))
     plausible = groups.plausible[:, np.searchsorted(groups.edges, settings)]
@@ -65,17 +66,58 @@ def support_of(subject: Subject, curves: Curves) -> Floats:
     return read_only(np.where(is_near, support.clip(0, 1), 0))
 
 
+def mean_support(subject: Subject, curves: Curves) -> float:
+    """The share of the rows behind the PDP that are like the data."""
+    return min(1.0, float(curves.density @ support_of(subject, curves)))
+
+
 @remembered
-def _groups(subject: Subject, name: Hashable) -> _Groups:
+def related_features(subject: Subject, name: Hashable, output: int) -> list[Hashable]:
+    """The features that go with this one beyond chance and that the model uses, closest first."""
+    binned, sample = explained_bins(subject), _sample(subject, name)
+    names = binned.candidates(name, sample.targets, np.arange(len(sample)))
+    if not names:
+        return []
+    scores = np.max(
+        [
+            _association(bins[:, : len(sample)], sample.targets, size)
+            for bins, size in zip(binned.bins(names), (FINE_BINS, COARSE_BINS), strict=True)
+        ],
+        axis=0,
+    )
+    closest = np.argsort(-scores, kind="stable")[:_MOST_RELATED]
+    return in_use(subject, output, [names[at] for at in closest if scores[at] > _LEAST_ASSOCIATION])
+
+
+def _sample(subject: Subject, name: Hashable) -> Sample:
+    feature, rows = subject.dataset.feature(name), explained_bins(subject).rows[:_GROWING_ROWS]
+    # Whether a combination occurs does not depend on how much its rows weigh.
+    return Sample(rows, np.ones(len(rows)), _kinds(feature, feature.at(rows)))
+
+
+def _association(bins: np.ndarray, kinds: Floats, size: int) -> Floats:
+    """Each feature's chi-square against the kinds, in standard deviations above chance."""
+    (n_features, n_rows), n_kinds = bins.shape, kinds.shape[1] + 1
+    own = np.where(kinds.any(axis=1), kinds.argmax(axis=1), n_kinds - 1) * size
+    counts = np.array([np.bincount(own + each, minlength=n_kinds * size) for each in bins])
+    counts = counts.reshape(n_features, n_kinds, size)
+    across, down = counts.sum(axis=1, keepdims=True), counts.sum(axis=2, keepdims=True)
+    squares = n_rows * (counts**2 / np.maximum(across * down, 1)).sum(axis=(1, 2)) - n_rows
+    freedom = ((across > 0).sum(axis=(1, 2)) - 1) * ((down > 0).sum(axis=(1, 2)) - 1)
+    return (squares - freedom) / np.sqrt(2 * np.maximum(freedom, 1))
+
+
+@remembered
+def _groups(subject: Subject, name: Hashable, output: int) -> _Groups:
     dataset = subject.dataset
     feature = dataset.feature(name)
     values, counted = feature.at(dataset.rows), dataset.weights > 0
+    related = related_features(subject, name, output)
+    if not related:
+        return _Groups(np.zeros(len(values), dtype=np.uint8), np.ones((1, 1), bool), np.empty(0))
     edges = _edges(feature, values[counted], _BINS)
     bins = _bins(edges, values)
-    members = shuffled(dataset.weights, _GROWING_ROWS, dataset.seed)
-    # Whether a combination occurs does not depend on how much its rows weigh.
-    sample = Sample(dataset.rows[members], np.ones(len(members)), _kinds(feature, values[members]))
-    paths = grow(_others(dataset, feature, sample), sample, _GROWTH)
+    paths = grow(map(dataset.feature, related), _sample(subject, name), _GROWTH)
     of_row = np.zeros(len(values), dtype=np.uint8)
     counts = np.zeros((len(paths), len(edges) + 2))
     for group, path in enumerate(paths):
@@ -111,38 +153,25 @@ def _kinds(feature: Feature, values: Floats) -> Floats:
     return (bins[:, None] == kinds) / np.sqrt(shares[kinds])
 
 
-def _others(dataset: Dataset, feature: Feature, sample: Sample) -> Iterator[Feature]:
-    """The other features. Of a wide matrix, those most correlated with the targets."""
-    names = [name for name in dataset.varying if name != feature.name]
-    if len(names) > _MOST_COLUMNS and not dataset.full.named:
-        # Only the rows that choose the splits, so that the others stay a fair check.
-        choosing = sample[::2][: _SCREENING_BYTES // dataset.full.bytes_per_row + 1]
-        strengths = _correlations(dataset.full.build(choosing.rows), choosing.pulls)
-        if strengths is not None:
-            best = [strengths[dataset.columns[name][0]] for name in names]
-            names = [names[at] for at in np.argsort(best, kind="stable")[-_MOST_COLUMNS:]]
-    return map(dataset.feature, names)
-
-
-def _correlations(matrix: object, centred: Floats) -> Floats | None:
-    """Up to a factor, each column's summed squared correlation. None unless all are numbers."""
-    dtype = getattr(matrix, "dtype", np.dtype(object))
-    if dtype.kind not in "biuf":
-        return None
-    cells = sparse.csr_array(matrix, dtype=np.float64)
-    cells.data[~np.isfinite(cells.data)] = 0
-    spreads = (cells * cells).sum(axis=0) - cells.sum(axis=0) ** 2 / len(centred)
-    products = np.square(cells.T @ centred).sum(axis=1)
-    return np.divide(products, spreads, out=np.zeros(len(spreads)), where=spreads > 0)
-
-
 def _plausible(counts: Floats, is_category: bool) -> np.ndarray:
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / counts.sum())
     absent = (expected - counts / _EMPTY_SHARE)[:, :-1]
     if is_category:
-        return absent < _LEAST_ABSENT
+        return _plausible_levels(absent < _LEAST_ABSENT, counts[:, :-1], expected[:, :-1])
     plausible = np.ones(absent.shape, dtype=bool)
     for group, scores in enumerate(absent):
         for first, last in best_intervals(scores, _LEAST_ABSENT):
             plausible[group, first : last + 1] = False
+    return plausible
+
+
+def _plausible_levels(plausible: np.ndarray, counts: Floats, expected: Floats) -> np.ndarray:
+    """A level too rare to be missed anywhere is given no more credit than the other levels earn."""
+    if plausible.all():
+        return plausible
+    is_rare = expected.max(axis=0) < _LEAST_ABSENT
+    sizes = counts.sum(axis=1)
+    worst = plausible[:, (sizes @ plausible).argmin()]
+    seen = counts[:, is_rare] > 0
+    plausible[:, is_rare] = np.where(sizes @ seen < sizes @ worst, seen, worst[:, None])
     return plausible

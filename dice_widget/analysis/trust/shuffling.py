@@ -9,8 +9,9 @@ import numpy as np
 from dice_widget.analysis.core.curves import Curves, centred, row_blocks
 from dice_widget.analysis.core.sampling import by_weight, key_points
 from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.core.usage import stacked
 from dice_widget.data.grids.grid import Stretch
-from dice_widget.data.tables.base import Floats, Ints, Swap, Table
+from dice_widget.data.tables.base import Floats, Ints, Table
 from dice_widget.kernels.progress import step
 
 _BYTES_AT_ONCE = 32 << 20
@@ -64,7 +65,7 @@ class Shuffler:
         for index, batch in enumerate(batches):
             with step(index, len(batches)):
                 rows = np.tile(curves.rows[members], len(batch))
-                ice = self._ice(_stacked(pairs, batch), rows).reshape(len(batch), *own.shape)
+                ice = self._ice(stacked(pairs, batch), rows).reshape(len(batch), *own.shape)
             changes.extend(self._sizes(ice - own) @ weights)
         return np.array(changes) / 2 / self.disagreement
 
@@ -78,11 +79,3 @@ class Shuffler:
     def _sizes(self, differences: Floats) -> Floats:
         """The mean square of each difference between curves, apart from a shift."""
         return centred(differences, self._density) ** 2 @ self._focus
-
-
-def _stacked(pairs: Table, blocks: Sequence[tuple[int, ...]]) -> Table:
-    """The first half of `pairs` once for each block, with that block from the second half."""
-    size = pairs.n_rows // 2
-    copy, rows = np.divmod(np.arange(len(blocks) * size), size)
-    swaps = [Swap(pairs, block, rows + size * (copy == at)) for at, block in enumerate(blocks)]
-    return pairs.take(rows, swaps)

@@ -8,7 +8,7 @@ from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.stats.support import support_of
-from dice_widget.analysis.text import verdict_sentence
+from dice_widget.analysis.trust.sentence import verdict_sentence
 from dice_widget.data.memory import Remembering, remembered, remembered_latest
 from dice_widget.kernels.progress import Preview
 from dice_widget.ui.compute.needs import Need

@@ -1,0 +1,123 @@
+"""The other features of some rows, cut into a few bins, for statistics that search them all."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from dice_widget.analysis.core.sampling import shuffled
+from dice_widget.analysis.core.subject import Subject
+from dice_widget.data.dataset import Dataset
+from dice_widget.data.memory import Remembering, remembered
+from dice_widget.data.tables.base import Floats, Ints
+
+#: Finer in the tails, where small subgroups lie.
+_FINE = np.array([1, 2.5, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 97.5, 99]) / 100
+_COARSE = np.array([0.25, 0.5, 0.75])
+#: Each has one more for missing values, or for the rarer levels.
+FINE_BINS, COARSE_BINS = len(_FINE) + 2, len(_COARSE) + 2
+_MOST_ROWS = 10_000
+_MOST_COLUMNS = 100
+_SCREENING_BYTES = 32 << 20
+
+
+class BinnedRows(Remembering):
+    """
+    Attributes
+    ----------
+    members : ndarray of shape (m,)
+        Which of the given rows were kept, in random order.
+    rows, weights : ndarray of shape (m,)
+        Their positions in X, and weights under which they stand for all the given rows.
+    """
+
+    def __init__(self, dataset: Dataset, rows: Ints, weights: Floats) -> None:
+        self.dataset = dataset
+        self.members, self.weights = shuffled(weights, _MOST_ROWS, dataset.seed)
+        self.rows = rows[self.members]
+
+    def candidates(self, own: Hashable, targets: Floats, some: Ints) -> list[Hashable]:
+        """The features but `own`. Of a wide matrix, those most correlated with the targets.
+
+        `targets` has a row for each of `some` of the rows.
+        """
+        dataset = self.dataset
+        names = [name for name in dataset.varying if name != own]
+        if len(names) <= _MOST_COLUMNS or dataset.full.named:
+            return names
+        # Every other row, so that the rest stay a fair check of what is found.
+        half = slice(None, 2 * (_SCREENING_BYTES // dataset.full.bytes_per_row + 1), 2)
+        strengths = _correlations(dataset.full.build(self.rows[some[half]]), targets[half])
+        if strengths is None:
+            return names
+        best = [strengths[dataset.columns[name][0]] for name in names]
+        return [names[at] for at in np.argsort(best, kind="stable")[-_MOST_COLUMNS:]]
+
+    def bins(self, names: Sequence[Hashable]) -> np.ndarray:
+        """(2, features, m) The fine and the coarse bin of each row."""
+        return np.stack([self._bins(name) for name in names], axis=1)
+
+    def values(self, name: Hashable) -> Floats:
+        return self.dataset.feature(name).at(self.rows)
+
+    @remembered
+    def _bins(self, name: Hashable) -> np.ndarray:
+        feature, values = self.dataset.feature(name), self.values(name)
+        cut = _commonest if feature.is_category else _quantile_bins
+        return np.array(cut(values), dtype=np.uint8)
+
+
+def bins_of(subject: Subject, rows: Ints, weights: Floats) -> BinnedRows:
+    """For some of the explained rows. Those for all of them are kept."""
+    is_all = len(rows) == len(subject.dataset.rows)
+    return explained_bins(subject) if is_all else BinnedRows(subject.dataset, rows, weights)
+
+
+@remembered
+def explained_bins(subject: Subject) -> BinnedRows:
+    return BinnedRows(subject.dataset, subject.dataset.rows, subject.dataset.weights)
+
+
+def indicators(bins: np.ndarray, size: int) -> sparse.csr_array:
+    """(m, features × size) A 1 for each row's bin of each feature."""
+    n_features, n_rows = bins.shape
+    columns = (bins + size * np.arange(n_features, dtype=np.int32)[:, None]).T.ravel()
+    starts = np.arange(n_rows + 1, dtype=np.int32) * n_features
+    return sparse.csr_array((np.ones(len(columns)), columns, starts), (n_rows, n_features * size))
+
+
+def _commonest(codes: Floats) -> list[np.ndarray]:
+    _, levels, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    ranks = np.argsort(np.argsort(-counts, kind="stable"))[levels]
+    return [np.minimum(ranks, size - 1) for size in (FINE_BINS, COARSE_BINS)]
+
+
+def _quantile_bins(values: Floats) -> list[np.ndarray]:
+    missing = np.isnan(values)
+    ordered = np.sort(values[~missing]) if not missing.all() else np.zeros(1)
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    binnings = []
+    for shares in (_FINE, _COARSE):
+        if len(distinct) <= len(shares) + 1:
+            edges = distinct[1:]
+        else:
+            # A heap of equal values that spans several edges gets a bin of its own.
+            at = np.searchsorted(distinct, ordered[(shares * len(ordered)).astype(np.intp)])
+            edges = distinct[np.minimum(at + (at == np.append(0, at[:-1])), len(distinct) - 1)]
+        bins = np.searchsorted(edges, values, side="right")
+        binnings.append(np.where(missing, len(shares) + 1, bins))
+    return binnings
+
+
+def _correlations(matrix: object, targets: Floats) -> Floats | None:
+    """Up to a factor, each column's summed squared correlation. None unless all are numbers."""
+    dtype = getattr(matrix, "dtype", np.dtype(object))
+    if dtype.kind not in "biuf":
+        return None
+    cells = sparse.csr_array(matrix, dtype=np.float64)
+    cells.data[~np.isfinite(cells.data)] = 0
+    spreads = (cells * cells).sum(axis=0) - cells.sum(axis=0) ** 2 / len(targets)
+    products = np.square(cells.T @ (targets - targets.mean(axis=0))).sum(axis=1)
+    return np.divide(products, spreads, out=np.zeros(len(spreads)), where=spreads > 0)

@@ -1,0 +1,135 @@
+"""Why curves are not parallel: scatter from noise, a link function, or a real interaction.
+
+Sizes are shares of the standard deviation of the model's predictions. docs/method.md says how the
+thresholds were set.
+"""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from dice_widget.analysis.core.curves import Curves, centred, row_blocks
+from dice_widget.analysis.core.scales import LOG, LOGIT, Transform
+from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.trust.pattern import pattern_of
+from dice_widget.kernels.progress import step
+from dice_widget.models.model import Scale
+
+Cause = Literal["none", "scatter", "link", "interaction"]
+
+RELIABLE_BELOW = 0.05
+#: A smaller missed share still counts if at the values of some rows the curves are this far
+#: apart, and this many times further than overall.
+_SOME_ROWS, _LOCAL_SIZE, _LOCAL_RATIO = 0.01, 0.15, 2.8
+#: What the strongest pattern must reach, for a flat PDP from 1,000 rows of ten features.
+_LEAST_PATTERN = 0.12
+#: Disagreement is no scatter if it is this large, this well predicted, or this near one shape.
+_MOST_SCATTER, _MOST_PATTERNED, _MOST_COHERENCE = 0.45, 0.85, 0.99
+#: It takes this many rows to look for a pattern, and this many points to tell shapes apart.
+_FEWEST_ROWS, _FEWEST_POINTS = 40, 12
+#: A link explains the disagreement if it leaves the first share of it, and mostly at the second.
+_LEFT_BY_LINK, _MOST_LEFT_BY_LINK = 0.02, 0.3
+
+
+def cause_of(subject: Subject, curves: Curves) -> tuple[Cause, Scale | None]:
+    """The cause, and for a link the scale that undoes it."""
+    if _is_slight(subject, curves):
+        return "none", None
+    if curves.scale != "response":
+        # Clipping bends log-odds that are parallel.
+        is_clipped = subject.transform(curves.output, curves.scale) is LOGIT
+        if (
+            is_clipped
+            and _left(subject, curves_on(subject, curves, "response"), LOGIT) < _LEFT_BY_LINK
+        ):
+            return "none", None
+        return "interaction" if _is_real(subject, curves) else "scatter", None
+    if scale := _exact_link(subject, curves):
+        return "link", scale
+    return _beyond_link(subject, curves) if _is_real(subject, curves) else ("scatter", None)
+
+
+def curves_on(subject: Subject, curves: Curves, scale: Scale) -> Curves:
+    """The curves of the same rows on another scale."""
+    with step(0, 1):  # a watcher must not take these for a preview of the curves at hand
+        other = subject.curves(curves.grid, curves.output, scale)
+    if len(other.rows) == len(curves.rows):
+        return other
+    return other.subset(other.members(curves.rows), subject.dataset.full_weights)
+
+
+def _is_slight(subject: Subject, curves: Curves) -> bool:
+    if curves.missed_share >= RELIABLE_BELOW:
+        return False
+    return not (_is_far_apart_somewhere(subject, curves) and _is_real(subject, curves))
+
+
+def _exact_link(subject: Subject, curves: Curves) -> Scale | None:
+    """The scale on which the curves are as good as parallel, if there is one."""
+    if subject.model.has_raw_score:
+        return "link" if _is_slight(subject, curves_on(subject, curves, "link")) else None
+    if _may_be_logit(subject, curves) and _left(subject, curves, LOGIT) < _LEFT_BY_LINK:
+        return "link"
+    may_be_log = not subject.model.has_known_link and LOG.fits(curves.swept)
+    return "log" if may_be_log and _left(subject, curves, LOG) < _LEFT_BY_LINK else None
+
+
+def _beyond_link(subject: Subject, curves: Curves) -> tuple[Cause, Scale | None]:
+    """Even a sum's probabilities move most where they are near a half. Is there more than that?"""
+    is_logit = _may_be_logit(subject, curves)
+    if subject.model.has_raw_score:
+        if not _is_real(subject, curves_on(subject, curves, "link")):
+            return "link", "link"
+        # A learner that got a sum slightly wrong on its own scale may have it right on this one.
+        is_real = not is_logit or _is_real(subject, curves, LOGIT)
+        return "interaction" if is_real else "scatter", None
+    if not is_logit or _is_real(subject, curves, LOGIT):
+        return "interaction", None
+    own = subject.own_predictions(curves.output, "response")
+    if own.min() > 0 or own.max() < 1:
+        return "link", "link"
+    # Votes, as of a forest, reach 0 and 1 and have no score behind them to show instead.
+    return "interaction" if _left(subject, curves, LOGIT) < _MOST_LEFT_BY_LINK else "scatter", None
+
+
+def _may_be_logit(subject: Subject, curves: Curves) -> bool:
+    is_share = subject.model.is_probability or subject.transform(curves.output, "link") is LOGIT
+    return is_share and LOGIT.fits(curves.swept)
+
+
+def _left(subject: Subject, curves: Curves, link: Transform) -> float:
+    """The share of the disagreement that a sum behind this link does not account for."""
+    return pattern_of(subject, curves, link).disagreement / curves.hidden if curves.hidden else 1.0
+
+
+def _is_real(subject: Subject, curves: Curves, link: Transform | None = None) -> bool:
+    """Whether the disagreement, after any `link`, is more than a learner makes of noise."""
+    if np.count_nonzero(curves.weights) < _FEWEST_ROWS:
+        return not subject.model.is_noisy
+    pattern = pattern_of(subject, curves, link)
+    size, spread = np.sqrt(pattern.disagreement), subject.spread(curves.output, curves.scale)
+    # A learner makes more of noise where it works on a large effect, and less from many rows.
+    # With many features, less of it falls to any one partner.
+    rows = np.clip(subject.dataset.full.n_rows / 1000, 0.5, 30)
+    features = np.clip(len(subject.dataset.varying) / 10, 1, 10)
+    least = _LEAST_PATTERN * (spread + np.sqrt(curves.shown)) / rows**0.3 / features**0.15
+    return bool(
+        size**2 * pattern.strongest > least**2 * (1 - pattern.share)
+        or pattern.share > _MOST_PATTERNED
+        or (pattern.coherence > _MOST_COHERENCE and len(curves.grid) >= _FEWEST_POINTS)
+        or (size > _MOST_SCATTER * spread and not subject.model.is_noisy)
+    )
+
+
+def _is_far_apart_somewhere(subject: Subject, curves: Curves) -> bool:
+    spread = subject.spread(curves.output, curves.scale)
+    least = max((_LOCAL_SIZE * spread) ** 2, _LOCAL_RATIO**2 * curves.hidden)
+    if curves.hidden <= _SOME_ROWS * least:
+        return False
+    variances = np.zeros(len(curves.grid))
+    for block in row_blocks(curves.ice):
+        residuals = centred(curves.ice[block] - curves.pdp, curves.density)
+        variances += curves.weights[block] @ np.square(residuals, out=residuals)
+    return bool(curves.density @ (variances > least) >= _SOME_ROWS)
