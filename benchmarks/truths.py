@@ -184,9 +184,9 @@ def _learner(name, classifies, seed):
 
     kind = "Classifier" if classifies else "Regressor"
     if name == "LightGBM":
-        return getattr(lightgbm, f"LGBM{kind}")(random_state=seed, verbose=-1)
+        return getattr(lightgbm, f"LGBM{kind}")(random_state=seed, verbose=-1, n_jobs=1)
     if name == "XGBoost":
-        return getattr(xgboost, f"XGB{kind}")(random_state=seed, enable_categorical=True)
+        return getattr(xgboost, f"XGB{kind}")(random_state=seed, enable_categorical=True, n_jobs=1)
     if name == "histogram booster":
         return getattr(ensemble, f"HistGradientBoosting{kind}")(random_state=seed)
     module, family = {

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.evidence.result import Evidence
 from dice_widget.analysis.joint import Joint
 from dice_widget.analysis.regions import Region
 from dice_widget.explainer import DiceExplainer
@@ -14,7 +15,7 @@ from dice_widget.models.model import ModelError
 if TYPE_CHECKING:
     from dice_widget.ui.widget import DiceWidget
 
-__all__ = ["DiceExplainer", "DiceWidget", "Effect", "Joint", "ModelError", "Region"]
+__all__ = ["DiceExplainer", "DiceWidget", "Effect", "Evidence", "Joint", "ModelError", "Region"]
 
 
 __version__ = version("dice-widget")

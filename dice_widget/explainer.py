@@ -10,16 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dice_widget.analysis.by_group import effects_by
 from dice_widget.analysis.core.outcome import Outcome
 from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.effect import DEFAULT_SIGMA, Effect
 from dice_widget.analysis.evidence.result import Evidence, evidence_of
 from dice_widget.analysis.joint import PAIR_RESOLUTION, Joint, joint_effect
-from dice_widget.analysis.overview import survey
+from dice_widget.analysis.overview import details_of, survey
 from dice_widget.analysis.regions import Region, regions_of
 from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW, Window
 from dice_widget.analysis.trust.partners import partner_shares
+from dice_widget.analysis.whole_model import additivity_of, interactions_of
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.grids.grid import DEFAULT_PERCENTILES, DEFAULT_RESOLUTION
 from dice_widget.data.offset import checked_offset
@@ -119,7 +121,7 @@ class DiceExplainer:
     def __repr__(self) -> str:
         model, dataset = self.subject.model, self.subject.dataset
         size = f"{dataset.full.n_rows:,} rows × {len(dataset.columns):,} features"
-        return f"<DiceExplainer of {type(model.estimator).__name__}: {size}>"
+        return f"<DiceExplainer of {model.name}: {size}>"
 
     def refresh(self, model: Any = None, X: Any = None, y: Any = None) -> None:
         """Read the model and the data again, and forget all that was computed from them.
@@ -180,6 +182,42 @@ class DiceExplainer:
         return Request.checked(self.subject, feature, *options).effect()
 
     @with_shared_parameters
+    def effect_by(
+        self,
+        feature: Hashable,
+        by: Any,
+        *,
+        grid: Iterable[Any] | None = None,
+        grid_resolution: int = DEFAULT_RESOLUTION,
+        percentiles: tuple[float, float] | None = DEFAULT_PERCENTILES,
+        window: Window = DEFAULT_WINDOW,
+        sigma: float = DEFAULT_SIGMA,
+        target: Any = None,
+        scale: Scale = "response",
+    ) -> dict[Hashable, Effect]:
+        """The effect of one feature for each group of rows.
+
+        Parameters
+        ----------
+        {feature}
+        by : label, int or array-like of shape (n_rows,)
+            A feature, or one value for each row of X, which the model need never have seen.
+            A number with many values is cut into a few bins.
+        {grid, grid_resolution, percentiles, window, sigma, target, scale}
+
+        Returns
+        -------
+        dict of label to Effect
+            By level, value or bin, with None for missing. All share one grid.
+
+        Examples
+        --------
+        >>> {label: each.pdp for label, each in explainer.effect_by("worst radius", y).items()}
+        """
+        options = grid, grid_resolution, percentiles, window, sigma, target, scale
+        return effects_by(Request.checked(self.subject, feature, *options).effect(), by)
+
+    @with_shared_parameters
     def overview(
         self,
         *,
@@ -216,7 +254,9 @@ class DiceExplainer:
         for name in subject.dataset.varying[:1]:
             Request.checked(subject, name, *options)
         surveyed = survey(subject.dataset, lambda f: Request.checked(subject, f, *options).effect())
-        frame = pd.DataFrame([vars(finding) for finding, _ in surveyed])
+        frame = pd.DataFrame(
+            vars(finding) | (details_of(effect) if details else {}) for finding, effect in surveyed
+        )
         frame.index = _feature_index(frame.pop("feature"))
         return frame.sort_values("importance", ascending=False, kind="stable")
 
@@ -365,6 +405,50 @@ class DiceExplainer:
             for each in (feature, other)
         )
         return joint_effect(first.subject, first.grid, second.grid, first.output, first.scale)
+
+    @with_shared_parameters
+    def additivity(self, *, target: Any = None, scale: Scale = "response") -> float:
+        """The share of the predictions' variance that the PDPs explain together.
+
+        Parameters
+        ----------
+        {target, scale}
+
+        Returns
+        -------
+        float
+            1 for a sum of one term per feature, and less the more the features interact.
+
+        Examples
+        --------
+        >>> explainer.additivity()
+        """
+        output = self.subject.model.outputs.index(target)
+        return additivity_of(self.subject, output, self.subject.checked_scale(output, scale))
+
+    @with_shared_parameters
+    def interactions(self, *, target: Any = None, scale: Scale = "response") -> pd.DataFrame:
+        """The pairs of features, ranked by how strongly they interact.
+
+        Parameters
+        ----------
+        {target, scale}
+
+        Returns
+        -------
+        DataFrame of shape (n_pairs, 2)
+            By (feature, other), strongest first: `strength`, in the prediction's units, and
+            Friedman's `h2`. `attrs["note"]` says if any pairs were left out.
+
+        Examples
+        --------
+        >>> explainer.interactions().head()
+        """
+        output = self.subject.model.outputs.index(target)
+        found = interactions_of(self.subject, output, self.subject.checked_scale(output, scale))
+        frame = found.frame.copy()
+        frame.attrs["note"] = found.note
+        return frame
 
     def _read(self, estimator: Any, X: Any, y: Any) -> Subject:
         table = copy_table(X)

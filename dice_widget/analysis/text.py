@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.trust.verdict import (
@@ -29,7 +31,9 @@ def scope_notes(subject: Subject, curves: Curves) -> list[str]:
 
 def sample_words(dataset: Dataset) -> str:
     n_rows, n_skipped = dataset.full.n_rows, len(dataset.skipped)
-    rows = counted(n_rows - n_skipped, "row" if dataset.full_weights is None else "weighted row")
+    weights = dataset.full_weights
+    is_weighted = weights is not None and np.ptp(np.delete(weights, dataset.skipped))
+    rows = counted(n_rows - n_skipped, "weighted row" if is_weighted else "row")
     if n_skipped:
         rows += f" (the model skips {counted(n_skipped, 'row')} with blanks)"
     return f"a random sample of {len(dataset.rows):,} of {rows}" if dataset.is_sampled else rows

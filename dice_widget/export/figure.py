@@ -15,7 +15,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.evidence.result import Evidence
-from dice_widget.analysis.text import verdict_sentence
+from dice_widget.analysis.trust.sentence import verdict_sentence
 from dice_widget.export.artists import draw_pane, legend_lines, lettering
 from dice_widget.export.side_figure import SIDE_INCHES, draw_causes
 from dice_widget.scene.choices import checked_positions, chosen_among, selected_part

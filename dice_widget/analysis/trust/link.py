@@ -20,12 +20,12 @@ def additive_fit(
     The misfit is on the scale of the predictions, where saturated cells count for nothing.
     """
     # Rounding leaves no trace of the score behind a probability this close to 1.
-    top = 1 - 1e3 * epsilon if np.isfinite(link.high) else np.inf
-    # Nor does an exact 0, as a forest gives, so it starts no lower than the least other value.
-    bottom = ice.min(initial=min(ice.max(), 0.5), where=ice > 0)
-    scores = link.forward(np.clip(ice, bottom, top))
-    # A model may also clip its own predictions, at their lowest and highest values.
-    is_exact = (ice > bottom) & (ice < min(ice.max(), top))
+    is_inside = (ice > 0) & (ice < (np.inf if np.isinf(link.high) else 1 - 1e3 * epsilon))
+    if not is_inside.any():
+        return np.zeros_like(ice)
+    # A model may also clip its own predictions, so the lowest and highest are no guide either.
+    bottom, top = ice[is_inside].min(), ice[is_inside].max()
+    scores, is_exact = link.forward(np.clip(ice, bottom, top)), (ice > bottom) & (ice < top)
     shape = _common_shape(scores, is_exact, weights)
     trust = is_exact + 1e-9
     levels = np.einsum("ij,ij->i", scores - shape, trust) / trust.sum(axis=1)

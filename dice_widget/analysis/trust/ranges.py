@@ -24,7 +24,7 @@ _LEAST_HELD = 0.5
 #: A range ends where it falls to the first of these shares of its peak that leaves enough held.
 _SHOULDERS = (0.35, 0.25, 0.15, 0.0)
 #: Ranges do not stand out if they hold this share of the rows, or several this share of the axis.
-_MOST_OF_ROWS, _MOST_OF_AXIS = 0.8, 0.45
+_MOST_OF_ROWS, _MOST_OF_AXIS = 0.8, 0.4
 #: A level must have this much of the worst level's variance to be named beside it.
 _OF_WORST_LEVEL = 0.25
 
