@@ -14,6 +14,7 @@ from dice_widget.analysis.core.curves import Curves, centred, row_blocks
 from dice_widget.analysis.core.scales import LOG, LOGIT, Transform
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.trust.pattern import pattern_of
+from dice_widget.data.tables.base import Floats
 from dice_widget.kernels.progress import step
 from dice_widget.models.model import Scale
 
@@ -40,10 +41,7 @@ def cause_of(subject: Subject, curves: Curves) -> tuple[Cause, Scale | None]:
     if curves.scale != "response":
         # Clipping bends log-odds that are parallel.
         is_clipped = subject.transform(curves.output, curves.scale) is LOGIT
-        if (
-            is_clipped
-            and _left(subject, curves_on(subject, curves, "response"), LOGIT) < _LEFT_BY_LINK
-        ):
+        if is_clipped and _left_between_clips(curves) < _LEFT_BY_LINK:
             return "none", None
         return "interaction" if _is_real(subject, curves) else "scatter", None
     if scale := _exact_link(subject, curves):
@@ -87,11 +85,17 @@ def _beyond_link(subject: Subject, curves: Curves) -> tuple[Cause, Scale | None]
         return "interaction" if is_real else "scatter", None
     if not is_logit or _is_real(subject, curves, LOGIT):
         return "interaction", None
-    own = subject.own_predictions(curves.output, "response")
-    if own.min() > 0 or own.max() < 1:
+    if not _are_votes(subject.own_predictions(curves.output, "response")):
         return "link", "link"
-    # Votes, as of a forest, reach 0 and 1 and have no score behind them to show instead.
+    # These have no score behind them to show instead.
     return "interaction" if _left(subject, curves, LOGIT) < _MOST_LEFT_BY_LINK else "scatter", None
+
+
+def _are_votes(probabilities: Floats) -> bool:
+    """A forest's shares jump to exactly 0 or 1, which a link only approaches."""
+    doubts = np.minimum(probabilities, 1 - probabilities)
+    is_certain = doubts < 1e-12
+    return bool(is_certain.any() and (doubts[~is_certain] > 1e-6).all())
 
 
 def _may_be_logit(subject: Subject, curves: Curves) -> bool:
@@ -102,6 +106,18 @@ def _may_be_logit(subject: Subject, curves: Curves) -> bool:
 def _left(subject: Subject, curves: Curves, link: Transform) -> float:
     """The share of the disagreement that a sum behind this link does not account for."""
     return pattern_of(subject, curves, link).disagreement / curves.hidden if curves.hidden else 1.0
+
+
+def _left_between_clips(curves: Curves) -> float:
+    """The share of the log-odds' steps that differs between rows, where neither end is clipped."""
+    moments = np.zeros((3, len(curves.grid) - 1))
+    for block in row_blocks(curves.ice):
+        is_inside = np.abs(curves.ice[block]) < LOGIT.forward(np.array(LOGIT.clip[1])) - 0.01
+        is_known = is_inside[:, 1:] & is_inside[:, :-1]
+        steps = np.diff(curves.ice[block]) * is_known
+        moments += [curves.weights[block] @ each for each in (is_known, steps, steps**2)]
+    counts, sums, squares = moments[:, moments[0] > 0]
+    return 1 - (sums**2 / counts).sum() / squares.sum() if squares.any() else 1.0
 
 
 def _is_real(subject: Subject, curves: Curves, link: Transform | None = None) -> bool:

@@ -19,8 +19,9 @@ def additive_fit(
 
     The misfit is on the scale of the predictions, where saturated cells count for nothing.
     """
-    # Rounding leaves no trace of the score behind a probability this close to 1.
-    is_inside = (ice > 0) & (ice < (np.inf if np.isinf(link.high) else 1 - 1e3 * epsilon))
+    # Rounding leaves no trace of the score behind a prediction this close to an end.
+    rounding = 1e3 * epsilon * ice.max()
+    is_inside = (ice > rounding) & (ice < np.round(link.high) - rounding)
     if not is_inside.any():
         return np.zeros_like(ice)
     # A model may also clip its own predictions, so the lowest and highest are no guide either.
