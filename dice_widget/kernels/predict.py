@@ -20,6 +20,8 @@ from dice_widget.kernels.progress import Cancelled, report
 from dice_widget.models.model import Model, Scale
 
 BATCH_BYTES = 16 << 20
+_CACHED_BYTES = 4 << 20
+_COPIED_BYTES_PER_SECOND = 1e10
 _FIRST_BATCH_CELLS = 32
 # Short batches stay in cache; long ones delay a cancel.
 _SHORTEST_SECONDS, _LONGEST_SECONDS = 0.005, 0.25
@@ -45,7 +47,7 @@ def predict_ice(
     ice, done = work.ice, work.n_rows * sweep.points.n_rows
     # In random order, the rows done so far make a fair first picture.
     order = np.random.default_rng(0).permutation(table.n_rows)
-    pace = _Pace(max(1, BATCH_BYTES // table.bytes_per_row))
+    pace = _Pace(table.bytes_per_row)
     with work.kept_if_stopped(model), workers.started() as (run, count):
         model = model.concurrent() if count > 1 else model
         batches = _batches(order[work.n_rows :], ice.shape[1], pace, count)
@@ -112,10 +114,10 @@ class _Work:
 class _Pace:
     """How many cells the next batch gets, from how long the earlier ones took."""
 
-    def __init__(self, most_cells: int) -> None:
-        self._most_cells = most_cells
+    def __init__(self, cell_bytes: int) -> None:
+        self._cell_bytes = cell_bytes
         self._quickest = np.inf  # stands for what a call costs, whatever its size
-        self.cells = min(_FIRST_BATCH_CELLS, most_cells)
+        self.cells = max(1, min(_FIRST_BATCH_CELLS, BATCH_BYTES // cell_bytes))
 
     def note(self, cells: int, seconds: float) -> None:
         seconds = max(seconds, 1e-6)
@@ -123,7 +125,9 @@ class _Pace:
         wanted = min(max(_CALLS_PER_BATCH * self._quickest, _SHORTEST_SECONDS), _LONGEST_SECONDS)
         # A model whose every call is slow needs few large batches.
         wanted = max(wanted, 3 * self._quickest)
-        self.cells = int(min(max(cells * wanted / seconds, 1), self._most_cells))
+        # Where calls are cheap, more of them cost less than batches that do not fit in cache.
+        room = min(max(_CACHED_BYTES, _COPIED_BYTES_PER_SECOND * self._quickest), BATCH_BYTES)
+        self.cells = int(max(min(cells * wanted / seconds, room / self._cell_bytes), 1))
 
 
 def _batches(

@@ -41,18 +41,18 @@ class SplicingKernel:
         asked, masks = self._masks(points, varied)
         if len(asked) * _POINTS_PER_ASKING > len(points):
             raise Unreadable("predict is quicker for so few points")
-        changes = np.diff(masks, axis=1, prepend=-1).any(axis=2)
+        changes = np.count_nonzero(np.diff(masks, axis=1, prepend=-1), axis=2)
 
         def run(rows: Table) -> np.ndarray:
             leaves = [
-                self._leaves(rows, varied, points[point], masks[:, :, at].any(axis=1))
+                self._leaves(rows, varied, points[point], masks[:, :, at].max(axis=1))
                 for at, point in enumerate(asked)
             ]
             steps = np.zeros((self.n_scores, len(points), rows.n_rows))
             steps[:, 0] = self._reading.offsets[:, None]
             for tree, values in enumerate(self._reading.values):
                 before = None
-                for point in np.flatnonzero(changes[tree]):
+                for point in np.flatnonzero(changes[tree]).tolist():
                     bits = enumerate(masks[tree, point].tolist())
                     now = values.take(
                         sum(leaves[at][tree] & own for at, own in bits if own), axis=1
@@ -88,11 +88,11 @@ class SplicingKernel:
         return asked, masks
 
     def _leaves(
-        self, rows: Table, varied: np.ndarray, point: np.ndarray, is_wanted: np.ndarray
+        self, rows: Table, varied: np.ndarray, point: np.ndarray, wanted_bits: np.ndarray
     ) -> dict[int, np.ndarray]:
         """By tree, each row's leaf at the encoded point."""
         every = np.arange(rows.n_rows)
         swaps = [Swap(rows.filled(at, point[[at]]), (at,), 0 * every) for at in varied.tolist()]
-        first, last = np.flatnonzero(is_wanted)[[0, -1]].tolist()
+        first, last = np.flatnonzero(wanted_bits)[[0, -1]].tolist()
         leaves = self._reading.leaves(rows.build(every, swaps), first, last + 1)
         return dict(enumerate(np.ascontiguousarray(leaves.astype(np.uint16).T), first))
