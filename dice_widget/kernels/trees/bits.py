@@ -13,6 +13,12 @@ BITS_OF_BYTE = (np.arange(256) >> np.arange(8)[:, None] & 1).astype(np.float64)
 _CHUNK_CELLS = 2**18  # comparisons at a time, so that they are packed while still in cache
 
 
+def chunks(count: int, size: int) -> list[slice]:
+    """Slices of `size`, or of one if that is 0, that cover `count` items."""
+    size = max(size, 1)
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
 def padded_positions(count: int) -> np.ndarray:
     """0 to count - 1, with the last repeated to fill whole words."""
     return np.minimum(np.arange(count + -count % WORD_BITS), count - 1)
@@ -32,18 +38,17 @@ def right_bits(
     `values_of` gives one of `trees.columns` for `n_rows` rows, which fill whole words.
     """
     bits = np.empty((len(splits), n_rows // WORD_BITS), dtype=np.uint64)
-    size = max(1, _CHUNK_CELLS // n_rows)
     for column, members in _by_column(trees.column[splits]):
         values = values_of(column)
         has_nan = bool(np.isnan(values).any())
         if len(members) > 2 * n_rows and not has_nan and trees.categories is None:
-            bits[members] = _above(values, trees.threshold.take(splits.take(members)))
+            above = _above(values, trees.threshold.take(splits.take(members)))
+            whole_rows(bits)[members] = whole_rows(above)
             continue
-        for start in range(0, len(members), size):
-            chunk = members[start : start + size]
-            right = trees.goes_right(splits[chunk, None], values, has_nan=has_nan)
+        for chunk in chunks(len(members), _CHUNK_CELLS // n_rows):
+            right = trees.goes_right(splits[members[chunk], None], values, has_nan=has_nan)
             packed = np.packbits(right, bitorder="little")
-            bits[chunk] = packed.view(np.uint64).reshape(len(chunk), -1)
+            bits[members[chunk]] = packed.view(np.uint64).reshape(len(right), -1)
     return bits
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from dice_widget.kernels.trees.bits import (
     ALL_BITS,
     BITS_OF_BYTE,
+    chunks,
     distinct_rows,
     padded_positions,
     right_bits,
@@ -88,11 +89,9 @@ class LeafSum:
         """Add to the (positions, rows) array, given the tests' answers for those rows."""
         masks = self._masks(answers)
         n_rows = sums.shape[1]
-        size = max(1, _CHUNK_WORDS // masks.shape[1])
         by_position = list(sums)
         looked_up = np.empty(n_rows)
-        for start in range(0, len(self._slots), size):
-            chunk = slice(start, start + size)
+        for chunk in chunks(len(self._slots), _CHUNK_WORDS // masks.shape[1]):
             codes = row_bytes(masks, self._slots[chunk], n_rows)
             tables = self._weights[chunk] @ BITS_OF_BYTE
             for position, table, code in zip(self._positions[chunk], tables, codes, strict=True):

@@ -14,6 +14,7 @@ from dice_widget.kernels.progress import report
 from dice_widget.kernels.trees.bits import (
     WORD_BITS,
     BitWeights,
+    chunks,
     padded_positions,
     present_bits,
     whole_rows,
@@ -22,7 +23,7 @@ from dice_widget.kernels.trees.points import Layout, Steps, box_steps, descend, 
 from dice_widget.models.forms.ensemble import Ensemble
 
 _TABLE_CELLS = 2**21
-_CHUNK_WORDS = 2**16
+_CHUNK_WORDS = 2**15
 
 
 @dataclass(frozen=True)
@@ -108,13 +109,11 @@ class LeafPairs:
         theirs, leaves = place.take(mine).astype(np.intp), one.leaves.take(mine).astype(np.intp)
         across, down = one.sets.take(mine), other.sets.take(theirs)
 
-        failing = self._fail_two.take(leaves, axis=0)
-        failing &= one.failing.take(across, axis=0)
-        failing &= other.failing.take(down, axis=0)
+        only_both = self._weight_failing(self._fail_two, leaves, (one, across), (other, down))
         reaching = self._reaching.take(leaves)
         by_first = reaching + self._failing_alone(first).take(mine)
         by_second = reaching + self._failing_alone(second).take(theirs)
-        by_both = by_first + by_second - reaching + self._weights.of_sets(failing)
+        by_both = by_first + by_second - reaching + only_both
 
         # Set 0 holds every point, so a one-way term is a box that spans the other axis.
         everywhere = np.zeros_like(across)
@@ -130,10 +129,20 @@ class LeafPairs:
         """By leaf that splits on the feature: the weight of the rows that fail only that."""
         if name not in self._alone:
             own = self._conditions[name]
-            failing = self._fail_one.take(own.leaves, axis=0)
-            failing &= own.failing.take(own.sets, axis=0)
-            self._alone[name] = self._weights.of_sets(failing)
+            self._alone[name] = self._weight_failing(self._fail_one, own.leaves, (own, own.sets))
         return self._alone[name]
+
+    def _weight_failing(
+        self, rows: np.ndarray, leaves: np.ndarray, *conditions: tuple[_Conditions, np.ndarray]
+    ) -> np.ndarray:
+        """For some leaves, the weight of those of their `rows` that fail all the given sets."""
+        weights = np.empty(len(leaves))
+        for chunk in chunks(len(leaves), _CHUNK_WORDS // rows.shape[1]):
+            failing = rows.take(leaves[chunk], axis=0)
+            for own, sets in conditions:
+                failing &= own.failing.take(sets[chunk], axis=0)
+            weights[chunk] = self._weights.of_sets(failing)
+        return weights
 
     def _axis(self, name: Hashable) -> _Axis:
         if name not in self._axes:
@@ -148,10 +157,9 @@ class LeafPairs:
 
 
 def _count_failures(at_least: np.ndarray, conditions: _Conditions) -> None:
-    size = max(1, _CHUNK_WORDS // at_least.shape[2])
-    for start in range(0, len(conditions.leaves), size):
-        leaves = conditions.leaves[start : start + size].astype(np.intp)
-        failing = conditions.failing.take(conditions.sets[start : start + size], axis=0)
+    for chunk in chunks(len(conditions.leaves), _CHUNK_WORDS // at_least.shape[2]):
+        leaves = conditions.leaves[chunk].astype(np.intp)
+        failing = conditions.failing.take(conditions.sets[chunk], axis=0)
         one, two, three = (plane.take(leaves, axis=0) for plane in at_least)
         three |= two & failing
         two |= one & failing

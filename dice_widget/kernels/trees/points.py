@@ -10,6 +10,7 @@ import numpy as np
 from dice_widget.kernels.trees.bits import (
     ALL_BITS,
     WORD_BITS,
+    chunks,
     distinct_rows,
     padded_positions,
     right_bits,
@@ -20,7 +21,7 @@ from dice_widget.kernels.trees.bits import (
 from dice_widget.models.forms.ensemble import Trees
 
 _FEW_STEPS = 4
-_CHUNK_CELLS, _CHUNK_WORDS = 2**22, 2**15
+_CHUNK_CELLS, _CHUNK_WORDS, _CHUNK_BOXES = 2**22, 2**15, 2**13
 
 
 @dataclass(frozen=True)
@@ -144,13 +145,12 @@ class PointSets:
     def _grid_steps(self) -> Steps:
         distinct, renumbered = distinct_rows(self.sets)
         n_points = len(self.layout.order)
-        size = max(1, _CHUNK_CELLS // n_points)
         cells, heights = [], []
-        for start in range(0, len(distinct), size):
-            membership = unpack(self.sets[distinct[start : start + size]], n_points)
+        for chunk in chunks(len(distinct), _CHUNK_CELLS // n_points):
+            membership = unpack(self.sets[distinct[chunk]], n_points)
             differences = self.layout.differences(membership).ravel()
             found = np.flatnonzero(differences != 0)
-            cells.append(found + start * n_points)
+            cells.append(found + chunk.start * n_points)
             heights.append(differences[found])
         owner, position = np.divmod(np.concatenate(cells), n_points)
         counts = np.bincount(owner, minlength=len(distinct))
@@ -207,20 +207,23 @@ def box_steps(
     axes: Sequence[Steps], sets: Sequence[np.ndarray], weights: np.ndarray
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """The steps of weighted boxes that each have a set on every axis: positions, and heights."""
-    boxes, positions, heights = np.arange(len(weights)), [], weights
-    for steps, own_sets in zip(axes, sets, strict=True):
-        step, owner = steps.of(own_sets.take(boxes))
-        positions = [*(earlier.take(owner) for earlier in positions), steps.position.take(step)]
-        boxes, heights = boxes.take(owner), heights.take(owner) * steps.height.take(step)
+    parts = []
+    for boxes in np.array_split(np.arange(len(weights)), 1 + len(weights) // _CHUNK_BOXES):
+        positions, heights = [], weights.take(boxes)
+        for steps, own_sets in zip(axes, sets, strict=True):
+            step, owner = steps.of(own_sets.take(boxes))
+            positions = [*(earlier.take(owner) for earlier in positions), steps.position.take(step)]
+            boxes, heights = boxes.take(owner), heights.take(owner) * steps.height.take(step)
+        parts.append([*positions, heights])
+    *positions, heights = map(np.concatenate, zip(*parts, strict=True))
     return positions, heights
 
 
 def _line_steps(sets: np.ndarray) -> Steps:
     """A set steps up, then down, and so on, wherever a bit differs from the one before."""
     n_words, found = sets.shape[1], []
-    size = max(1, _CHUNK_WORDS // n_words)
-    for start in range(0, len(sets), size):
-        words = sets[start : start + size].ravel()
+    for chunk in chunks(len(sets), _CHUNK_WORDS // n_words):
+        words = sets[chunk].ravel()
         edges = np.roll(words >> np.uint64(WORD_BITS - 1), 1)
         edges[::n_words] = 0
         edges |= words << np.uint64(1)
@@ -228,7 +231,8 @@ def _line_steps(sets: np.ndarray) -> Steps:
         filled = np.flatnonzero(edges != 0)
         bits = set_bits(edges.take(filled))
         found.append(
-            (filled.take(bits // WORD_BITS) + start * n_words) * WORD_BITS + (bits & WORD_BITS - 1)
+            (filled.take(bits // WORD_BITS) + chunk.start * n_words) * WORD_BITS
+            + (bits & WORD_BITS - 1)
         )
     position = np.concatenate(found)
     owner = position // (n_words * WORD_BITS)

@@ -3,7 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from dice_widget.kernels.trees.bits import WORD_BITS, distinct_rows, padded_positions, unpack
+from dice_widget.kernels.trees.bits import (
+    WORD_BITS,
+    chunks,
+    distinct_rows,
+    padded_positions,
+    unpack,
+)
 from dice_widget.kernels.trees.points import PointSets, descend
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 
@@ -37,16 +43,11 @@ class LeafProduct:
             (self._ensemble.values[self._leaves], cells), shape=(len(self._points), len(rows))
         )
         scores = np.full((len(order), values.shape[1]), self._ensemble.offset)
-        for words in _chunks(rows.shape[1], WORD_BITS * len(rows)):
+        for words in chunks(rows.shape[1], _CHUNK_CELLS // (WORD_BITS * len(rows))):
             part = scores[:, WORD_BITS * words.start : WORD_BITS * words.stop]
             by_set = added @ unpack(np.ascontiguousarray(rows[:, words]), part.shape[1]).astype(
                 float
             )
-            for own in _chunks(len(by_set), len(order)):
+            for own in chunks(len(by_set), _CHUNK_CELLS // len(order)):
                 part += unpack(self._points[own], len(order)).astype(float).T @ by_set[own]
         return scores.take(np.argsort(order), axis=0)
-
-
-def _chunks(count: int, cells_each: int) -> list[slice]:
-    size = max(1, _CHUNK_CELLS // cells_each)
-    return [slice(start, start + size) for start in range(0, count, size)]
