@@ -25,6 +25,7 @@ from dice_widget import DiceExplainer
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.whole_model import (
     additive_scale,
+    additivity,
     additivity_of,
     dependence,
     interactions,
@@ -77,10 +78,10 @@ def by_loop(predict, X, weights=None, groups=None):
 
 
 def assert_equals_loop(subject, expected, output=0, scale="response"):
-    additivity, by_pair = expected
+    share, by_pair = expected
     frame = interactions_of(subject, output, scale).frame
-    assert 0.1 < additivity < 0.999
-    assert additivity_of(subject, output, scale) == pytest.approx(additivity, abs=1e-9)
+    assert 0.1 < share < 0.999
+    assert additivity_of(subject, output, scale) == pytest.approx(share, abs=1e-9)
     assert set(frame.index) == set(by_pair)
     assert_allclose(frame.loc[list(by_pair)], list(by_pair.values()), atol=1e-9)
     assert frame.strength.is_monotonic_decreasing
@@ -191,8 +192,8 @@ def test_a_large_forest_on_samples_stays_close_to_all_rows(monkeypatch):
     found = interactions_of(sampled, 0, "response").frame[:2]
     assert not found.equals(expected)
     pd.testing.assert_series_equal(found.strength, expected.strength, rtol=0.1)
-    additivity = additivity_of(exact, 0, "response")
-    assert additivity_of(sampled, 0, "response") == pytest.approx(additivity, abs=0.04)
+    share = additivity_of(exact, 0, "response")
+    assert additivity_of(sampled, 0, "response") == pytest.approx(share, abs=0.04)
 
 
 @pytest.mark.parametrize("scale", ["response", "link"])
@@ -254,6 +255,46 @@ def test_of_a_wide_table_the_leading_features_are_examined(monkeypatch):
     ranking = interactions_of(subject_of(lambda X: X.x7 * X.x9, X), 0, "response")
     assert ranking.frame.index[0] == ("x7", "x9")
     assert "4 of 9 features" in ranking.note
+
+
+def test_of_a_wide_table_trees_give_the_features_that_they_split_on(monkeypatch):
+    monkeypatch.setattr(interactions, "MAX_FEATURES", 2)
+    monkeypatch.setattr(additivity, "MAX_FEATURES", 2)
+    X = uniform(300, 9)
+    model = RandomForestRegressor(3, max_depth=4, random_state=0).fit(X, X.x7 * (1 + X.x9))
+    subject = subject_of(model, X)
+    assert interactions_of(subject, 0, "response").frame.index.tolist() == [("x7", "x9")]
+    assert additivity_of(subject, 0, "response") == pytest.approx(0.75, abs=0.1)
+    with pytest.raises(ValueError, match="9 is over the limit of 2"):
+        additivity_of(subject_of(lambda X: X.x1, X), 0, "response")
+
+
+def test_a_feature_that_the_model_fails_on_does_not_stop_the_ranking():
+    X = uniform(100, 4).assign(x4=lambda X: X.x3 + 0.1)
+    subject = subject_of(lambda X: X.x1 * X.x2 + (X.x4 - X.x3).where(X.x4 > X.x3), X)
+    ranking = interactions_of(subject, 0, "response")
+    assert ranking.frame.index.tolist() == [("x1", "x2")]
+    assert "fails on 5 other pairs" in ranking.note
+    with pytest.raises(ValueError, match=r"NaN.*'x3'"):
+        additivity_of(subject, 0, "response")
+
+
+def test_dates_text_and_labels_of_any_type():
+    X = pd.DataFrame(
+        {
+            ("day", 1): pd.date_range("2024-01-01", periods=60),
+            7: pd.array(["a", "b", None] * 20, dtype="string"),
+            "n": pd.array([1, None, 3, 5] * 15, dtype="Int64"),
+        }
+    )
+
+    def model(X):
+        return X["day", 1].dt.day * X[7].isna() + X["n"].fillna(0).astype(float)
+
+    subject = subject_of(model, X)
+    frame = interactions_of(subject, 0, "response").frame
+    assert frame.index[frame.strength > 0].tolist() == [(("day", 1), 7)]
+    assert strongest_partner(subject, 7, 0, "response") == ("day", 1)
 
 
 def test_one_feature_and_a_constant_model():

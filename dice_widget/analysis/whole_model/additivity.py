@@ -4,15 +4,24 @@ from __future__ import annotations
 
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.whole_model.dependence import dependence_of
+from dice_widget.analysis.whole_model.tree_sum import tree_sum_of
 from dice_widget.data.memory import remembered
 from dice_widget.kernels.progress import span, step
 from dice_widget.models.model import Scale
+
+MAX_FEATURES = 2_000
 
 
 @remembered
 def additivity_of(subject: Subject, output: int, scale: Scale) -> float:
     """The share of the predictions' variance that the sum of all PDPs explains, from 0 to 1."""
-    names = subject.dataset.varying
+    tree_sum = tree_sum_of(subject, output, scale)
+    names = list(tree_sum.feature_columns(subject.dataset) if tree_sum else subject.dataset.varying)
+    if len(names) > MAX_FEATURES and not tree_sum:
+        raise ValueError(
+            f"Additivity takes a PDP of every feature, and {len(names):,} is over the limit of "
+            f"{MAX_FEATURES:,} for a model that is no plain sum of trees."
+        )
     with span(0, 0.2):
         dependence = dependence_of(subject, output, scale)
     with span(0.2, 0.25):

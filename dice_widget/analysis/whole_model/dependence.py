@@ -13,7 +13,7 @@ from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.whole_model.leading import columns_of
 from dice_widget.analysis.whole_model.sample import Sample, sample_of
 from dice_widget.analysis.whole_model.tree_sum import TreeSum, tree_sum_of
-from dice_widget.data.memory import Remembering, remembered
+from dice_widget.data.memory import Remembering, remembered, remembered_latest
 from dice_widget.data.tables.base import Floats, Ints, Swap, Sweep, Table, factorized
 from dice_widget.kernels.progress import step
 from dice_widget.kernels.trees.bits import WORD_BITS
@@ -150,7 +150,6 @@ class TreeDependence(Dependence):
             points,
         )
 
-    @remembered
     def one_way(self, name: Hashable) -> Floats:
         return self._factor * self._leaves.one_way(name)
 
@@ -159,7 +158,7 @@ class TreeDependence(Dependence):
         return None if interaction is None else self._factor * interaction
 
 
-@remembered
+@remembered_latest  # that of a large forest is as large as the forest
 def dependence_of(subject: Subject, output: int, scale: Scale) -> Dependence:
     if tree_sum := tree_sum_of(subject, output, scale):
         return TreeDependence(subject, output, scale, tree_sum)

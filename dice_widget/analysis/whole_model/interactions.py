@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.text import amount, counted
 from dice_widget.analysis.whole_model.dependence import (
     NO_STRENGTH,
-    Dependence,
     Strength,
     dependence_of,
     rough_dependence_of,
@@ -23,14 +23,16 @@ from dice_widget.analysis.whole_model.link_only import additive_scale
 from dice_widget.analysis.whole_model.tree_sum import tree_sum_of
 from dice_widget.data.memory import remembered
 from dice_widget.kernels.progress import span, step
-from dice_widget.models.model import Scale
+from dice_widget.models.model import ModelError, Scale
 
+K = TypeVar("K")
+V = TypeVar("V")
 Pair: TypeAlias = tuple[Hashable, Hashable]
 Strengths: TypeAlias = dict[Pair, Strength]
 
 #: Of a wider table, only the features that seem to matter most are looked at.
 MAX_FEATURES = 200
-_SCREENED_FEATURES = 16
+_SCREENED_PAIRS = 120  # as many as 16 features make
 _FINAL_PAIRS, _FINAL_PARTNERS = 10, 3
 #: Of the standard deviation of the predictions. A weaker interaction makes no partner.
 _LEAST_PARTNER_STRENGTH = 0.01
@@ -54,7 +56,7 @@ class Interactions:
 @remembered
 def interactions_of(subject: Subject, output: int, scale: Scale) -> Interactions:
     """The strength of each pair of features, in the prediction's units, and its H²."""
-    names = _examined(subject, output)
+    names = _examined(subject, output, scale)
     with span(0, 0.05):
         linked = additive_scale(subject, output, scale)
     with span(0.05, 1):
@@ -81,7 +83,7 @@ def strongest_partner(
         found = {}
     if not any(found.values()):
         with span(0, 0.9):
-            pairs = [(name, other) for other in _examined(subject, output) if other != name]
+            pairs = [(name, other) for other in _examined(subject, output, scale) if other != name]
             strengths = _strengths(subject, output, scale, pairs, _FINAL_PARTNERS)[0]
         found = {pair: each.strength for pair, each in strengths.items()}
     if max(found.values(), default=0) <= _LEAST_PARTNER_STRENGTH * subject.spread(output, scale):
@@ -93,12 +95,14 @@ def strongest_partner(
     return second if first == name else first
 
 
-def _examined(subject: Subject, output: int) -> list[Hashable]:
-    names = subject.dataset.varying
-    if len(names) <= MAX_FEATURES:
-        return names
-    kept = set(leading_features(subject, output)[:MAX_FEATURES])
-    return [name for name in names if name in kept]
+def _examined(subject: Subject, output: int, scale: Scale) -> list[Hashable]:
+    dataset = subject.dataset
+    if len(dataset.varying) <= MAX_FEATURES:
+        return dataset.varying
+    tree_sum = tree_sum_of(subject, output, scale)
+    ranked = tree_sum.most_split(dataset) if tree_sum else leading_features(subject, output)
+    kept = set(ranked[:MAX_FEATURES])
+    return [name for name in dataset.varying if name in kept]
 
 
 def _strengths(
@@ -110,7 +114,7 @@ def _strengths(
     with span(0, 0.2, "Reading the leaves"):
         dependence = dependence_of(subject, output, scale)
     with span(0.2, 1, "Measuring every pair"):
-        return _measured(dependence, pairs), []
+        return _each(lambda pair: dependence.strength(*pair), pairs), []
 
 
 def _screened_strengths(
@@ -120,46 +124,55 @@ def _screened_strengths(
     with span(0, 0.01):
         rough = rough_dependence_of(subject, output, scale)
     with span(0.01, 0.2, "Finding the features that interact"):
-        names = dict.fromkeys(name for pair in pairs for name in pair)
-        disagreement = {}
-        for index, name in enumerate(names):
-            with step(index, len(names)):
-                disagreement[name] = rough.disagreement(name)
+        names = list(dict.fromkeys(name for pair in pairs for name in pair))
+        disagreement = _each(rough.disagreement, names)
 
     # A pair can hardly be stronger than all that its weaker feature does with others.
-    bound = {pair: min(map(disagreement.__getitem__, pair)) for pair in pairs}
-    strengths = {pair: NO_STRENGTH for pair in pairs if not bound[pair]}
-    possible = sorted(filter(bound.get, pairs), key=bound.__getitem__, reverse=True)
-    n_screened = _SCREENED_FEATURES * (_SCREENED_FEATURES - 1) // 2
-    screened, left_out = possible[:n_screened], possible[n_screened:]
-    if len(screened) > n_final:
+    bound = {
+        (first, second): min(disagreement[first], disagreement[second])
+        for first, second in pairs
+        if first in disagreement and second in disagreement
+    }
+    strengths = {pair: NO_STRENGTH for pair, most in bound.items() if not most}
+    possible = sorted(filter(bound.get, bound), key=bound.__getitem__, reverse=True)
+    finalists, left_out = possible[:_SCREENED_PAIRS], possible[_SCREENED_PAIRS:]
+    if len(finalists) > n_final:
         with span(0.2, 0.5, "Screening pairs"):
-            strengths |= _measured(rough, screened)
-        screened = sorted(
-            (pair for pair in screened if strengths[pair].strength),
-            key=strengths.__getitem__,
-            reverse=True,
-        )
-    with span(0.5, 1, "Measuring the strongest pairs"):
-        strengths |= _measured(dependence_of(subject, output, scale), screened[:n_final])
+            screened = _each(lambda pair: rough.strength(*pair), finalists)
+        strengths |= screened
+        finalists = sorted(screened, key=screened.__getitem__, reverse=True)
+        finalists = [pair for pair in finalists if screened[pair].strength]
+    with span(0.5, 0.51):
+        full = dependence_of(subject, output, scale)
+    with span(0.51, 1, "Measuring the strongest pairs"):
+        strengths |= _each(lambda pair: full.strength(*pair), finalists[:n_final])
 
     notes = []
-    if len(screened) > n_final:
-        notes.append(f"Below the top {n_final}, strengths are rough, from fewer rows.")
+    if len(finalists) > n_final:
+        notes.append(f"Beyond about the top {n_final}, strengths are rough, from fewer rows.")
     if left_out:
         notes.append(
             f"{len(left_out):,} of {len(pairs):,} pairs are left out: the screen puts them "
-            f"below about {float(f'{bound[left_out[0]]:.2g}'):,.15g}."
+            f"below about {amount(bound[left_out[0]])}."
         )
+    if n_failed := len(pairs) - len(strengths) - len(left_out):
+        notes.append(f"The model fails on {counted(n_failed, 'other pair')}.")
+    if subject.model.is_noisy:
+        notes.append("The model's random noise counts as interaction.")
     return {pair: strengths[pair] for pair in pairs if pair in strengths}, notes
 
 
-def _measured(dependence: Dependence, pairs: Sequence[Pair]) -> Strengths:
-    strengths = {}
-    for index, pair in enumerate(pairs):
-        with step(index, len(pairs)):
-            strengths[pair] = dependence.strength(*pair)
-    return strengths
+def _each(measure: Callable[[K], V], items: Sequence[K]) -> dict[K, V]:
+    """With progress. One item that the model fails on does not stop the others."""
+    found: dict[K, V] = {}
+    for index, item in enumerate(items):
+        try:
+            with step(index, len(items)):
+                found[item] = measure(item)
+        except ModelError:
+            if index == len(items) - 1 and not found:
+                raise
+    return found
 
 
 def _frame(strengths: Strengths) -> pd.DataFrame:

@@ -14,14 +14,14 @@ from dice_widget.analysis.whole_model.leading import columns_of
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats, Swap, Sweep
 from dice_widget.kernels.progress import step
-from dice_widget.models.model import Model, Scale
+from dice_widget.models.model import Model, ModelError, Scale
 
 #: Two sets of features that may interact.
 Sides: TypeAlias = tuple[Sequence[Hashable], Sequence[Hashable]]
 
 _ROWS, _FEWEST_ROWS = 2_000, 500  # in all, and for each way to part the features
 #: The most interaction that may be left on the other scale: as a share of the joint effect,
-_MOST_SHARE = 0.05
+_MOST_OF_PAIR, _MOST_OF_MODEL = 0.05, 0.01
 #: and as a part of that share on the response scale.
 _MOST_LEFT = 0.2
 _FEWEST_UNSATURATED = 10
@@ -33,16 +33,24 @@ def additive_scale(subject: Subject, output: int, scale: Scale, *pair: Hashable)
 
     That of a `pair` of features if given, else that of the whole model.
     """
-    others = _other_scales(subject.model) if scale == "response" else {}
     sides = [(pair[:1], pair[1:])] if pair else _halvings(subject.dataset.varying)
-    if not others or not sides:
+    if scale != "response" or not sides or not _other_scales(subject.model):
         return None
+    try:
+        return _scale_of_sum(subject, output, sides, _MOST_OF_PAIR if pair else _MOST_OF_MODEL)
+    except ModelError:  # it cannot take such mixed rows, so there is no telling
+        return None
+
+
+def _scale_of_sum(
+    subject: Subject, output: int, sides: Sequence[Sides], most_share: float
+) -> Scale | None:
     with step(0, 2):
         response = _corners(subject, output, "response", sides)
     bent = _interaction_share(response)
     if bent <= (100 * subject.model.epsilon) ** 2:
         return None
-    for other, transform in others.items():
+    for other, transform in _other_scales(subject.model).items():
         if transform is None:
             with step(1, 2):
                 corners = _corners(subject, output, other, sides)
@@ -53,7 +61,7 @@ def additive_scale(subject: Subject, output: int, scale: Scale, *pair: Hashable)
         else:
             continue
         n_moved = np.count_nonzero(np.ptp(corners, axis=0))
-        most = min(_MOST_SHARE, _MOST_LEFT * bent)
+        most = min(most_share, _MOST_LEFT * bent)
         if n_moved >= _FEWEST_UNSATURATED and _interaction_share(corners) < most:
             return other
     return None

@@ -43,6 +43,12 @@ class TreeSum:
             positions[name_of[source]].append(position)
         return {name: np.array(own) for name, own in positions.items()}
 
+    def most_split(self, dataset: Dataset) -> list[Hashable]:
+        """The features that the trees split on, the most often first."""
+        trees, columns = self.ensemble.trees, self.feature_columns(dataset)
+        counts = np.bincount(trees.column[~trees.is_leaf])
+        return sorted(columns, key=lambda name: -counts[columns[name]].sum())
+
     def mean(self, dataset: Dataset, *sweeps: Sweep) -> Floats:
         """The mean output at every combination of the sweeps' points, with an axis for each."""
 

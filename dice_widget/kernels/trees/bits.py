@@ -78,9 +78,8 @@ class BitWeights:
         if self._each is not None:
             return np.bitwise_count(bits) * self._each
         starts, by_byte = words * 256, bits.view(np.uint8).reshape(-1, 8).T
-        return sum(
-            table.take(starts + own) for table, own in zip(self._tables, by_byte, strict=True)
-        )
+        pairs = zip(self._tables, by_byte, strict=True)
+        return np.sum([table.take(starts + own) for table, own in pairs], axis=0)
 
     def of_sets(self, bits: np.ndarray) -> np.ndarray:
         """For (sets, words) bits."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dice_widget.data.memory import Remembering, remembered
 from dice_widget.kernels.progress import report
 from dice_widget.kernels.trees.bits import (
     WORD_BITS,
@@ -44,7 +45,7 @@ class _Axis:
     n_bins: int
 
 
-class LeafPairs:
+class LeafPairs(Remembering):
     """
     Parameters
     ----------
@@ -68,8 +69,6 @@ class LeafPairs:
         self._values = ensemble.values.take(leaves)
         self._weights = BitWeights(weights, WORD_BITS)
         self._conditions: dict[Hashable, _Conditions] = {}
-        self._axes: dict[Hashable, _Axis] = {}
-        self._alone: dict[Hashable, np.ndarray] = {}
 
         padded = padded_positions(background.shape[1])
         # The rows that fail at least one, two and three of each leaf's conditions.
@@ -88,12 +87,7 @@ class LeafPairs:
         """The feature's PDP at each point, up to a constant."""
         if name not in self._conditions:
             return np.zeros(self._points.shape[1])
-        own, axis = self._conditions[name], self._axis(name)
-        weights = self._reaching.take(own.leaves) + self._failing_alone(name)
-        weights *= self._values.take(own.leaves)
-        [positions], heights = box_steps([axis.steps], [own.sets], weights)
-        by_bin = np.bincount(positions, heights, axis.n_bins).cumsum()
-        return by_bin.take(axis.bin_of_point)
+        return self._one_way_by_bin(name).take(self._axis(name).bin_of_point)
 
     def interaction(self, first: Hashable, second: Hashable) -> np.ndarray | None:
         """The two-way PDP less both one-way PDPs, up to a constant. None if no leaf has both."""
@@ -125,12 +119,19 @@ class LeafPairs:
         positions, heights = box_steps([axis.steps for axis in axes], [across, down], weights[kept])
         return _at_points(axes, positions[0], positions[1], heights)
 
+    @remembered
+    def _one_way_by_bin(self, name: Hashable) -> np.ndarray:
+        own, axis = self._conditions[name], self._axis(name)
+        weights = self._reaching.take(own.leaves) + self._failing_alone(name)
+        weights *= self._values.take(own.leaves)
+        [positions], heights = box_steps([axis.steps], [own.sets], weights)
+        return np.bincount(positions, heights, axis.n_bins).cumsum()
+
+    @remembered
     def _failing_alone(self, name: Hashable) -> np.ndarray:
         """By leaf that splits on the feature: the weight of the rows that fail only that."""
-        if name not in self._alone:
-            own = self._conditions[name]
-            self._alone[name] = self._weight_failing(self._fail_one, own.leaves, (own, own.sets))
-        return self._alone[name]
+        own = self._conditions[name]
+        return self._weight_failing(self._fail_one, own.leaves, (own, own.sets))
 
     def _weight_failing(
         self, rows: np.ndarray, leaves: np.ndarray, *conditions: tuple[_Conditions, np.ndarray]
@@ -144,16 +145,15 @@ class LeafPairs:
             weights[chunk] = self._weights.of_sets(failing)
         return weights
 
+    @remembered
     def _axis(self, name: Hashable) -> _Axis:
-        if name not in self._axes:
-            values = self._points[self._columns[name]]
-            sets = point_sets(self._trees, self._columns[name], values, Layout.line(values))
-            bin_of_place, n_bins = _binned(sets.steps.position, values.shape[1])
-            bin_of_point = np.empty_like(bin_of_place)
-            bin_of_point[sets.layout.order] = bin_of_place
-            steps = sets.steps._replace(position=bin_of_place.take(sets.steps.position))
-            self._axes[name] = _Axis(steps, bin_of_point, n_bins)
-        return self._axes[name]
+        values = self._points[self._columns[name]]
+        sets = point_sets(self._trees, self._columns[name], values, Layout.line(values))
+        bin_of_place, n_bins = _binned(sets.steps.position, values.shape[1])
+        bin_of_point = np.empty_like(bin_of_place)
+        bin_of_point[sets.layout.order] = bin_of_place
+        steps = sets.steps._replace(position=bin_of_place.take(sets.steps.position))
+        return _Axis(steps, bin_of_point, n_bins)
 
 
 def _count_failures(at_least: np.ndarray, conditions: _Conditions) -> None:

@@ -209,7 +209,8 @@ def box_steps(
     """The steps of weighted boxes that each have a set on every axis: positions, and heights."""
     parts = []
     for boxes in np.array_split(np.arange(len(weights)), 1 + len(weights) // _CHUNK_BOXES):
-        positions, heights = [], weights.take(boxes)
+        positions: list[np.ndarray] = []
+        heights = weights.take(boxes)
         for steps, own_sets in zip(axes, sets, strict=True):
             step, owner = steps.of(own_sets.take(boxes))
             positions = [*(earlier.take(owner) for earlier in positions), steps.position.take(step)]
