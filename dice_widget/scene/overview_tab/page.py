@@ -61,7 +61,10 @@ class Page(NamedTuple):
 @remembered
 def additivity_sentence(subject: Subject, output: int, scale: Scale) -> str:
     """How much of the model its PDPs explain together."""
-    share = additivity_of(subject, output, scale)
+    try:
+        share = additivity_of(subject, output, scale)
+    except ValueError as error:  # the cards are of use without it
+        return f"How much the PDPs explain together is not known. {error}"
     if share >= _ALL:
         return "The PDPs together explain all of this model: it is their sum."
     opening = f"The PDPs together explain {percent(share) if share > 0 else 'none'} of this model"
