@@ -24,9 +24,9 @@ _CACHED_BYTES = 4 << 20
 _COPIED_BYTES_PER_SECOND = 1e10
 _FIRST_BATCH_CELLS = 32
 # Short batches stay in cache; long ones delay a cancel.
-_SHORTEST_SECONDS, _LONGEST_SECONDS = 0.005, 0.25
+_SHORTEST_SECONDS, _LONGEST_SECONDS = 0.003, 0.25
 #: A batch lasts this many times what a call costs by itself.
-_CALLS_PER_BATCH = 25
+_CALLS_PER_BATCH = 10
 
 
 def predict_cells(model: Model, table: Table, sweep: Sweep, output: int, scale: Scale) -> Floats:
