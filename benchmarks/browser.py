@@ -18,7 +18,7 @@ forest, X = reference_forest(11)
 large, y = friedman(11, 100_000)
 booster = boosted(11).fit(large[:10_000], y[:10_000])
 """
-REFERENCE = "w = DiceWidget(forest, X, 0, y=load_reference()[1], grid_resolution=200, percentiles=(0, 1)); w"
+REFERENCE = "w = DiceWidget(forest, X, y=load_reference()[1], grid_resolution=200); w"
 
 # Runs `act`, then waits for a frame in which the watched picture is a new, decoded image.
 TO_REPAINT = """async () => {
@@ -167,6 +167,7 @@ def gestures(session, size):
 def measure(session):
     session.run(SETUP)
     yield report("First display, reference forest", [display(session, REFERENCE)], 1500)
+    session.run("w.feature = 0")
     uncached = "w.refresh(); w.wait()"
     yield report("Feature change, not cached", rounds(session, change_feature, uncached), 100)
     yield from gestures(session, "569 rows")

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dice_widget.analysis.core.scales import LOG
-from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.overview import NOTHING_TO_VARY
 from dice_widget.analysis.trust.verdict import is_in_doubt
@@ -92,7 +90,7 @@ def target_label(controller: Controller, target: Any) -> Any:
 def scales(controller: Controller) -> Options:
     """The link if any model has one, and the logarithm if all can take it."""
     requests = [analysis.request for analysis in controller.analyses.values()]
-    known = [_scales_so_far(request.subject, request.output) for request in requests]
+    known = [request.subject.scales(request.output) for request in requests]
     mixed_names: dict[Scale, str] = {"response": "prediction", "link": "raw score", "log": "log"}
     options = []
     for scale, mixed in mixed_names.items():
@@ -101,15 +99,6 @@ def scales(controller: Controller) -> Options:
         if is_offered or scale == scale_in_use(controller, controller.traits.scale):
             options.append((names.pop() if len(names) == 1 else mixed, scale))
     return options
-
-
-def _scales_so_far(subject: Subject, output: int) -> dict[Scale, str]:
-    """Until every row is predicted, a few say whether there is a logarithm: drawing cannot wait."""
-    model = subject.model
-    if model.has_link or Subject.own_predictions.is_known(subject, output, "response"):
-        return subject.scales(output)
-    names: dict[Scale, str] = {"response": model.scoring.quantity}
-    return names | {"log": LOG.name} if LOG.fits(model.sample_predictions[:, output]) else names
 
 
 def scale_in_use(controller: Controller, scale: str) -> str:
