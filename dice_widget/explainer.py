@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -449,6 +451,51 @@ class DiceExplainer:
         frame = found.frame.copy()
         frame.attrs["note"] = found.note
         return frame
+
+    @with_shared_parameters
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        max_features: int | None = None,
+        grid_resolution: int = DEFAULT_RESOLUTION,
+        percentiles: tuple[float, float] | None = DEFAULT_PERCENTILES,
+        window: Window = DEFAULT_WINDOW,
+        sigma: float = DEFAULT_SIGMA,
+        target: Any = None,
+        scale: Scale = "response",
+    ) -> Path:
+        """Write a report on the whole model, as one HTML file that opens offline.
+
+        It includes evidence if `evidence` has been called, and never refits.
+
+        Parameters
+        ----------
+        path : str or path
+            A name that ends in .html. If writing fails, an existing file is left as it was.
+        max_features : int, optional
+            The most features that get a section of their own. By default 16.
+        {grid_resolution, percentiles, window, sigma, target, scale}
+
+        Returns
+        -------
+        Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> explainer.report("model.html")
+        """
+        from dice_widget.export.report import Brief, report_html
+        from dice_widget.export.saving import checked_target, write_whole
+
+        file, _ = checked_target(path, ["html"])
+        [feature, *_] = self.subject.dataset.varying or self.features
+        options = None, grid_resolution, percentiles, window, sigma, target, scale
+        requests = {None: Request.checked(self.subject, feature, *options)}
+        grids = {"grid_resolution": grid_resolution, "percentiles": percentiles}
+        write_whole(file, report_html(Brief(requests, grids, max_features)).encode())
+        return file
 
     def _read(self, estimator: Any, X: Any, y: Any) -> Subject:
         table = copy_table(X)

@@ -109,12 +109,17 @@ def figure_of(
     with_sentences: bool = True,
     causes: Causes | None = None,
     focus: Hashable = None,
+    beside: Sequence[Scene] = (),
 ) -> Figure:
-    """One column per model, under its name unless that is None, then the `causes` of `focus`."""
+    """One column per model, under its name unless that is None, then the `causes` of `focus`.
+
+    The y axes are shared with those of any scenes `beside` them, in other figures.
+    """
     width = 7.6 if len(scenes) == 1 else 5.2
     room = width - _LABELS
-    beside = list(scenes.values())
-    columns = [list(scene.panes(beside, room * _PIXELS_PER_INCH).values()) for scene in beside]
+    beside = [*scenes.values(), *beside]
+    pixels = room * _PIXELS_PER_INCH
+    columns = [list(scene.panes(beside, pixels).values()) for scene in scenes.values()]
     headings = [
         _heading(name, scene if with_sentences else None, width - 2 * _MARGIN)
         for name, scene in scenes.items()

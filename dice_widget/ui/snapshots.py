@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from dice_widget.analysis.text import sample_words
 from dice_widget.export.figure import figure_of, rendered
-from dice_widget.export.report import report_html
+from dice_widget.export.report import Brief, report_html
 from dice_widget.export.saving import checked_target, write_whole
 from dice_widget.export.tab_figures import overview_figure, pair_figure
-from dice_widget.scene.feature_tab.panes import Scene
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.compute.feature_results import feature_scene, feature_scenes
-from dice_widget.ui.compute.overview_results import gallery_of, order_of, overview_page
+from dice_widget.ui.compute.overview_results import order_of, overview_page
 from dice_widget.ui.compute.pair_results import current_pair, current_ranking
 from dice_widget.ui.compute.side_results import current_causes
-from dice_widget.ui.traits import EFFECT_OPTIONS
+from dice_widget.ui.traits import Traits
 
 
 def open_tab_figure(controller: Controller) -> Callable[[], Figure] | None:
@@ -61,35 +58,27 @@ def _figure(controller: Controller) -> Figure:
 
 
 def _report(controller: Controller) -> str:
-    scenes = _finished_scenes(controller)
-    with controller.lock:
-        gallery, traits = gallery_of(controller), controller.traits
-    gallery.gather()
-    names = gallery.ranked(order_of(traits))
-    cards = gallery.cards(names, traits.selection, traits.sigma, judged=traits.show_verdict)
-    return report_html(scenes, cards, _settings(controller))
-
-
-def _finished_scenes(controller: Controller) -> dict[Hashable, Scene]:
     effects = controller.finished_effects()
     with controller.lock:
-        return {
-            model: feature_scene(controller, model, each, judged=True)
-            for model, each in effects.items()
-        }
+        traits = controller.traits
+        brief = Brief(
+            {model: analysis.request for model, analysis in controller.analyses.items()},
+            {"grid_resolution": traits.grid_resolution, "percentiles": traits.percentiles},
+            current=effects,
+            focus=traits.focus,
+            look=feature_scene(controller, traits.focus, effects[traits.focus], judged=True).look,
+            selection=traits.selection,
+            order=order_of(traits),
+            judged=traits.show_verdict,
+            show_observed=traits.show_observed,
+            all_outputs=traits.all_outputs,
+            settings=_settings(traits),
+        )
+    return report_html(brief)
 
 
-def _settings(controller: Controller) -> dict[str, object]:
-    traits, request = controller.traits, controller.focus.request
-    names = ("feature", *EFFECT_OPTIONS, "centered", "color_by", "between", "focus")
+def _settings(traits: Traits) -> dict[str, object]:
+    """Those that a headless report does not have."""
+    names = ("feature", "grid", "zoom", "between", "centered", "color_by", "focus")
     listed = {name: value for name in names if (value := getattr(traits, name)) is not None}
-    estimators = (explainer.subject.model.estimator for explainer in traits.explainers.values())
-    return {
-        "model": ", ".join(getattr(each, "__name__", type(each).__name__) for each in estimators),
-        "explained": request.subject.quantity(request.output, request.scale),
-        "rows": sample_words(traits.dataset),
-        **listed,
-        "selected rows": len(traits.selection),
-        "random_state": traits.dataset.seed,
-        "dice_widget": version("dice-widget"),
-    }
+    return listed | ({"selected rows": len(traits.selection)} if traits.selection else {})

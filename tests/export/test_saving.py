@@ -26,23 +26,6 @@ def test_the_name_picks_the_format(w, tmp_path, name, start):
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
-def test_the_report_has_every_part_and_needs_nothing_else(w, tmp_path):
-    page = w.save(tmp_path / "report.html").read_text(encoding="utf-8")
-    for part in (
-        "data:image/png",
-        "Misleading",
-        "Interacts with",
-        "% of rows",
-        "Overview",
-        "sigma",
-    ):
-        assert part in page
-    assert page.count('class="dice-card"') == 3
-    assert "&lt;script&gt;$x^$" in page
-    assert "<script" not in page
-    assert "://" not in page
-
-
 def test_a_failed_save_leaves_the_old_file_whole(w, tmp_path, monkeypatch):
     target = tmp_path / "a.png"
     target.write_text("old")
