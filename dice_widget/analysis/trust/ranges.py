@@ -16,6 +16,7 @@ Interval = tuple[int, int]
 
 _MOST_RANGES = 3
 _FEW_POINTS = 5
+_SLIVER = 0.075
 #: By how much a range's share of the disagreement must exceed its share of the axis,
 _RANGE_COST = 0.06
 #: and all ranges' together. Below that, or if they hold too little, it is spread evenly.
@@ -95,7 +96,7 @@ def _widened(stretches: list[Interval], size: int) -> list[Interval]:
     for first, last in stretches:
         if first == last:
             first, last = max(first - 1, 0), min(last + 1, size - 1)
-        sliver = (last - first) / 4
+        sliver = min((last - first) / 4, _SLIVER * size)
         first, last = 0 if first < sliver else first, size - 1 if size - 1 - last < sliver else last
         if joined and first <= joined[-1][1]:
             first = joined.pop()[0]
