@@ -57,16 +57,16 @@ class BinnedRows(Remembering):
 
     def bins(self, names: Sequence[Hashable]) -> np.ndarray:
         """(2, features, m) The fine and the coarse bin of each row."""
-        return np.stack([self._bins(name) for name in names], axis=1)
+        return np.stack([self._binned(name)[0] for name in names], axis=1)
 
-    def values(self, name: Hashable) -> Floats:
-        return self.dataset.feature(name).at(self.rows)
+    def is_category(self, name: Hashable) -> bool:
+        return self._binned(name)[1]
 
     @remembered
-    def _bins(self, name: Hashable) -> np.ndarray:
-        feature, values = self.dataset.feature(name), self.values(name)
+    def _binned(self, name: Hashable) -> tuple[np.ndarray, bool]:
+        feature = self.dataset.feature(name)
         cut = _commonest if feature.is_category else _quantile_bins
-        return np.array(cut(values), dtype=np.uint8)
+        return np.array(cut(feature.at(self.rows)), dtype=np.uint8), feature.is_category
 
 
 def bins_of(subject: Subject, rows: Ints, weights: Floats) -> BinnedRows:

@@ -28,8 +28,8 @@ from dice_widget.data.tables.base import Floats, Ints
 _GROWTH = Growth(leaves=12, limits=Limits(rows=8))
 _GROWING_ROWS = 4000
 _MOST_RELATED = 10
-#: In standard deviations above chance.
-_LEAST_ASSOCIATION = 3.5
+#: In standard deviations above chance, and more among many features.
+_LEAST_ASSOCIATION = 3.2
 _BINS = 60
 #: The tree tells apart this many stretches of an axis, or this many levels.
 _STRETCHES = 5
@@ -78,15 +78,14 @@ def related_features(subject: Subject, name: Hashable, output: int) -> list[Hash
     names = binned.candidates(name, sample.targets, np.arange(len(sample)))
     if not names:
         return []
-    scores = np.max(
-        [
-            _association(bins[:, : len(sample)], sample.targets, size)
-            for bins, size in zip(binned.bins(names), (FINE_BINS, COARSE_BINS), strict=True)
-        ],
-        axis=0,
-    )
+    fine, coarse = binned.bins(names)[:, :, : len(sample)]
+    scores = _association(coarse, sample.targets, COARSE_BINS)
+    # A few bins say enough of a number, but would lump most levels of a category together.
+    if levels := [at for at, other in enumerate(names) if binned.is_category(other)]:
+        scores[levels] = _association(fine[levels], sample.targets, FINE_BINS)
+    least = _LEAST_ASSOCIATION + np.log(len(names)) / 2
     closest = np.argsort(-scores, kind="stable")[:_MOST_RELATED]
-    return in_use(subject, output, [names[at] for at in closest if scores[at] > _LEAST_ASSOCIATION])
+    return in_use(subject, output, [names[at] for at in closest if scores[at] > least])
 
 
 def _sample(subject: Subject, name: Hashable) -> Sample:

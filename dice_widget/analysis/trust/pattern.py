@@ -28,6 +28,8 @@ from dice_widget.data.sample import weighted_sample
 from dice_widget.data.tables.base import Floats, Ints
 
 _ROWS, _POINTS = 1000, 100
+#: An effect under this share of the predictions' spread is judged on fewer rows.
+_TINY_EFFECT, _FEWER_ROWS = 0.01, 250
 _SHAPES = 3
 #: How many features enter alone, and how many of the best of those in pairs.
 _SINGLES, _PAIRED = 6, 3
@@ -67,7 +69,8 @@ def pattern_of(subject: Subject, curves: Curves, link: Transform | None) -> Patt
     # Rows with unusual curves are drawn more often and count for less.
     odds = 1 + curves.departures[binned.members] / curves.hidden
     rng = np.random.default_rng(subject.dataset.seed)
-    some, weights = weighted_sample(binned.weights * odds, _ROWS, rng)
+    is_tiny = curves.importance < _TINY_EFFECT * subject.spread(curves.output, curves.scale)
+    some, weights = weighted_sample(binned.weights * odds, _FEWER_ROWS if is_tiny else _ROWS, rng)
     weights = weights / odds[some]
     weights /= weights.sum()
     points, density = key_points(curves, slice(None), _POINTS)
