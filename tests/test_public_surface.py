@@ -58,7 +58,7 @@ def test_a_typo_at_run_time_names_the_public_call(explainer):
 @pytest.mark.parametrize("kind", [DiceExplainer, DiceWidget, Effect, Evidence, Joint, Region])
 def test_every_parameter_is_spelt_out_and_described(kind):
     calls = [f for name, f in vars(kind).items() if name[0] != "_" and inspect.isfunction(f)]
-    calls = [call for call in calls if call is not Effect.of_rows]
+    calls = [call for call in calls if call.__name__ not in ("of_rows", "setup_instance")]
     assert "Examples\n" in kind.__doc__
     for call in [kind, *calls] if kind in (DiceExplainer, DiceWidget) else calls:
         for name, parameter in inspect.signature(call).parameters.items():

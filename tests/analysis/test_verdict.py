@@ -5,8 +5,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
-from sklearn.datasets import load_breast_cancer
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
+from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+)
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -75,6 +79,15 @@ def test_an_interaction_is_seen_through_noise(truth):
 )
 def test_a_function_never_passes_for_noise(model):
     assert effect_of(model, uniform(1000, 5)).verdict == "misleading"
+
+
+def test_a_plain_pattern_in_probabilities_is_not_called_noisy():
+    X, y = load_wine(return_X_y=True)
+    model = HistGradientBoostingClassifier(max_iter=40, random_state=0).fit(X, y)
+    overview = pd.concat(DiceExplainer(model, X).overview(target=k) for k in range(3))
+    plain = overview[(overview.patterned_share > 0.7) & (overview.importance > 0.1)]
+    assert len(plain)
+    assert "noisy" not in set(plain.verdict)
 
 
 def test_random_predictions_are_scatter():

@@ -32,6 +32,8 @@ _MOST_SCATTER, _MOST_PATTERNED, _MOST_COHERENCE = 0.45, 0.85, 0.99
 _FEWEST_ROWS, _FEWEST_POINTS = 40, 12
 #: A link explains the disagreement if it leaves the first share of it, and mostly at the second.
 _LEFT_BY_LINK, _MOST_LEFT_BY_LINK = 0.02, 0.3
+#: A patterned share that is plain to see.
+_PLAIN_PATTERN = 0.7
 
 
 def cause_of(subject: Subject, curves: Curves) -> tuple[Cause, Scale | None]:
@@ -76,19 +78,18 @@ def _exact_link(subject: Subject, curves: Curves) -> Scale | None:
 
 def _beyond_link(subject: Subject, curves: Curves) -> tuple[Cause, Scale | None]:
     """Even a sum's probabilities move most where they are near a half. Is there more than that?"""
-    is_logit = _may_be_logit(subject, curves)
-    if subject.model.has_raw_score:
-        if not _is_real(subject, curves_on(subject, curves, "link")):
-            return "link", "link"
-        # A learner that got a sum slightly wrong on its own scale may have it right on this one.
-        is_real = not is_logit or _is_real(subject, curves, LOGIT)
-        return "interaction" if is_real else "scatter", None
-    if not is_logit or _is_real(subject, curves, LOGIT):
-        return "interaction", None
-    if not _are_votes(subject.own_predictions(curves.output, "response")):
+    has_raw_score = subject.model.has_raw_score
+    if has_raw_score and not _is_real(subject, curves_on(subject, curves, "link")):
         return "link", "link"
-    # These have no score behind them to show instead.
-    return "interaction" if _left(subject, curves, LOGIT) < _MOST_LEFT_BY_LINK else "scatter", None
+    if not _may_be_logit(subject, curves) or _is_real(subject, curves, LOGIT):
+        return "interaction", None
+    if not has_raw_score and not _are_votes(subject.own_predictions(curves.output, "response")):
+        return "link", "link"
+    # No scale shows these curves parallel, so what is plainly a pattern cannot pass for scatter.
+    is_plain = pattern_of(subject, curves, None).share > _PLAIN_PATTERN or (
+        not has_raw_score and _left(subject, curves, LOGIT) < _MOST_LEFT_BY_LINK
+    )
+    return "interaction" if is_plain else "scatter", None
 
 
 def _are_votes(probabilities: Floats) -> bool:
