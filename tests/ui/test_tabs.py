@@ -122,6 +122,11 @@ def test_a_model_without_skill_is_named_above_the_verdict(make, tmp_path, tab):
 
 def test_one_answer_gives_no_other_away(make):
     w = make(two_pairs, X, feature="x1", show_verdict=False)
+    button(w, "Show the verdict").click()
+    w.tab = "overview"
+    w.wait()
+    assert "Misleading" not in words(w)
+
     w.tab = "pair"
     w.wait()
     button(w, "Show the verdict").click()

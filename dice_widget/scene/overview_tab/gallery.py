@@ -143,7 +143,7 @@ class Gallery(Remembering):
             return Card(title, note=finding.note)
         plot = self._plots.get(finding.feature)
         sizes = [("importance", finding.importance, GREY)]
-        if judged:
+        if judged and finding.hidden_pattern:
             sizes.append(("hidden pattern", finding.hidden_pattern, ORANGE))
         card = Card(
             title,

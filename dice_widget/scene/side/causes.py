@@ -28,8 +28,8 @@ _NO_PARTNERS: dict[Verdict, str] = {
     "negligible": "Nothing that matters: the feature hardly moves the curves.",
     "reliable": "Nothing that matters: the curves run parallel, or nearly.",
     "noisy": "Nothing that matters: the curves scatter, with little pattern.",
-    "extrapolated": "Not looked for: other columns determine this one, so its curves are of "
-    "impossible rows.",
+    "extrapolated": "Nothing stands out, but other columns determine this one, so the curves "
+    "are of impossible rows.",
     "link-only": "Nothing: only the link bends the curves.",
 }
 

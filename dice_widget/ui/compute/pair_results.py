@@ -115,6 +115,6 @@ def _automatic(request: Request) -> tuple[Hashable, str]:
     for partner in partner_shares(subject, request.effect().curves):
         return partner, f"{partner} is the strongest partner of {own}"
     if (other := strongest_partner(subject, own, request.output, request.scale)) is not None:
-        return other, f"{own} has no clear partner, and interacts most with {other}"
+        return other, f"of the pairs with {own}, this is the strongest"
     other = next(name for name in leading_features(subject, request.output) if name != own)
     return other, f"{own} has no partner, so {other} is only an example"
