@@ -173,3 +173,9 @@ def test_an_unjudged_pair_gives_nothing_away():
     assert scene.sentence.endswith("?")
     assert "best" not in scene.footer
     assert not any("interaction" in label for label in reading(scene.pane, 0.5, 0.5)[1])
+
+
+@pytest.mark.parametrize(("size", "grade"), [(0.02, "Slight"), (0.4, "Some"), (2, "Strong")])
+def test_the_grade_follows_the_size(size, grade):
+    _, scene = scene_of(lambda X: X.x1 + X.x2 + size * X.x1 * X.x2, X, "x1", "x2")
+    assert scene.sentence.startswith(grade)

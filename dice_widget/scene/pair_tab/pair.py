@@ -18,12 +18,9 @@ from dice_widget.scene.pair_tab.surface import Surface
 QUESTION = "Do these two features interact?"
 
 _HEIGHT, _PIXELS_PER_LEVEL = 420, 13
-#: The words for a strength of at least this share of the predictions' standard deviation.
-_GRADES = (
-    (0.1, "Strong interaction", VERMILION),
-    (0.03, "Some interaction", ORANGE),
-    (0.0, "Slight interaction", GREEN),
-)
+#: Strengths as shares of the predictions' standard deviation.
+_STRONG_FROM, _SLIGHT_BELOW = 0.1, 0.03
+_STRONG_H2 = 0.1
 
 
 @dataclass(frozen=True)
@@ -75,7 +72,11 @@ def _verdict(joint: Joint) -> tuple[str, str]:
             f"The link gives them a strength of {amount(joint.strength)} here ({h2}).",
             CLOUD,
         )
-    grade, color = next((g, c) for least, g, c in _GRADES if joint.strength >= least * joint.spread)
+    grade, color = "Some interaction", ORANGE
+    if joint.strength < _SLIGHT_BELOW * joint.spread:
+        grade, color = "Slight interaction", GREEN
+    elif joint.strength >= _STRONG_FROM * joint.spread and joint.h2 >= _STRONG_H2:
+        grade, color = "Strong interaction", VERMILION
     return (
         f"{grade}: together they shift the {joint.quantity} by about {amount(joint.strength)} "
         f"from the sum of their own effects ({h2}).",
