@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -30,6 +30,7 @@ from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.models.model import Scale
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 DEFAULT_SIGMA = 2.0
@@ -284,20 +285,77 @@ class Effect(Remembering):
             slopes, index=self.subject.dataset.full.index[self.rows], name=self.feature
         )
 
-    def plot(self, ax: Any = None, **options: Any) -> Figure:
+    def plot(
+        self,
+        ax: Axes | Sequence[Axes] | np.ndarray | None = None,
+        *,
+        panes: Sequence[str] | None = None,
+        centered: bool | None = None,
+        color_by: Any = None,
+        show_ale: bool = False,
+        show_slopes: bool = False,
+        show_observed: bool = False,
+        all_outputs: bool = False,
+        show_evidence: bool = False,
+        show_verdict: bool = True,
+        selection: Any = (),
+    ) -> Figure:
         """Draw the panes with matplotlib.
 
         Parameters
         ----------
         ax : Axes or sequence of Axes, optional
-            Where to draw: one per pane. A single one gets the ICE cloud with its PDP and band.
-        **options
-            `panes`, `centered`, `color_by`, `show_ale`, `show_slopes`, `show_verdict` and
-            `selection`, as in the widget.
+            Where to draw: one for each pane. A y axis that is shared with another plot is widened
+            to hold both.
+        panes : sequence of {"pdp", "ice", "dice"}, optional
+            By default all three. A single Axes gets "ice", or "pdp" if that has observed means,
+            all outputs or evidence to show.
+        centered : bool, optional
+            Start every curve at 0. By default they are centred if their heights would hide their
+            shapes, unless the y axis is shared with another plot.
+        color_by : feature or array-like of shape (n_rows,), optional
+            Colour the curves by groups of rows, and draw each group's PDP.
+        show_ale : bool, default=False
+            Lay the ALE over the PDP.
+        show_slopes : bool, default=False
+            Draw the d-ICE curves in place of the ICE curves.
+        show_observed : bool, default=False
+            Lay the mean of y and of the predictions over the PDP. Needs y.
+        all_outputs : bool, default=False
+            Draw the PDP of every class or output.
+        show_evidence : bool, default=False
+            Draw the interval and the noise floor. Needs y, and refits the learner once for all
+            features.
+        show_verdict : bool, default=True
+            Draw the sentence, the unreliable ranges and the support.
+        selection : array-like of int or bool, optional
+            Positions in X, or a flag for each row. These rows get a PDP and band of their own.
+
+        Returns
+        -------
+        Figure
+            A new one, which pyplot does not know of, or that of `ax`.
+
+        Examples
+        --------
+        >>> effect.plot(color_by="worst texture").savefig("radius.png")
         """
         from dice_widget.export.figure import plot_effect
 
-        return plot_effect(self, ax, **options)
+        return plot_effect(
+            self,
+            ax,
+            panes=panes,
+            centered=centered,
+            color_by=color_by,
+            show_ale=show_ale,
+            show_slopes=show_slopes,
+            show_observed=show_observed,
+            all_outputs=all_outputs,
+            show_evidence=show_evidence,
+            show_verdict=show_verdict,
+            selection=selection,
+        )
 
     def __repr__(self) -> str:
         n_rows, n_points = self.ice.shape

@@ -48,7 +48,7 @@ def rendered(figure: Figure, kind: str, dpi: int = 200) -> bytes:
 
 def plot_effect(
     effect: Effect,
-    ax: Axes | Sequence[Axes] | None = None,
+    ax: Axes | Sequence[Axes] | np.ndarray | None = None,
     *,
     panes: Sequence[str] | None = None,
     centered: bool | None = None,
@@ -59,11 +59,12 @@ def plot_effect(
     all_outputs: bool = False,
     show_evidence: bool | Evidence = False,
     show_verdict: bool = True,
-    selection: Sequence[int] = (),
+    selection: Any = (),
 ) -> Figure:
     """See `Effect.plot`. `show_evidence` also takes the evidence itself."""
     axes = [] if ax is None else list(np.ravel(np.asarray(ax, dtype=object)))
-    panes = chosen_among(panes or (["ice"] if len(axes) == 1 else PANES), PANES, "panes")
+    lone = "pdp" if show_observed or all_outputs or show_evidence else "ice"
+    panes = chosen_among(panes or ([lone] if len(axes) == 1 else PANES), PANES, "panes")
     if axes and len(axes) != len(panes):
         raise ValueError(f"ax must hold one Axes for each of the panes {panes}, not {len(axes)}.")
     # On an axis that another plot shares, a choice made for this effect alone would not fit.

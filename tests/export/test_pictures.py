@@ -49,6 +49,8 @@ def test_a_picture_has_the_evidence():
     w = DiceWidget(model, X, feature="x2", y=y, show_evidence=True, show_observed=True)
     sentence = w.explainer.evidence("x2").sentence
     plotted = w.effect.plot(show_evidence=True, show_observed=True)
+    lone = w.effect.plot(Figure().subplots(), show_evidence=True)
+    assert "interval" in marks(lone.axes[0])
     saved, words = pictured(w)
     assert sentence in words
     for figure in (saved, plotted):

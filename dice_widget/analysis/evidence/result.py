@@ -161,7 +161,7 @@ class Evidence:
         Parameters
         ----------
         ax : Axes or sequence of Axes, optional
-            Where to draw: one per pane. A single one gets the curves with the interval.
+            Where to draw: one per pane. A single one gets the PDP with the interval.
         show_observed : bool, default=False
             Also draw the mean outcome and the mean prediction.
         show_verdict : bool, default=True

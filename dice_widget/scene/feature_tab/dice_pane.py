@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.text import percent
 from dice_widget.data.tables.base import Floats
 from dice_widget.scene.drawing.palette import INKS, ORANGE, SLATE, TEXT, Ink
 from dice_widget.scene.drawing.primitives import Axis, Entry, Mark, Path
@@ -62,6 +63,15 @@ class DicePane(FeaturePane):
         if scene.selected:
             own = self._spread(scene.selected)
             entries += entry("selected rows", INKS["selected"], point, y, own)
+        if point < len(self.x_axis.x):
+            is_category = self.x_axis.grid.feature.is_category
+            words = (
+                ("above their mean", "below their mean")
+                if is_category
+                else ("that rise", "that fall")
+            )
+            for word, shares in zip(words, (self.effect.rises, self.effect.falls), strict=True):
+                entries.append(Entry(f"rows {word}", percent(shares[point])))
         return entries
 
     @property

@@ -23,7 +23,7 @@ from dice_widget.scene.drawing.palette import (
     Ink,
 )
 from dice_widget.scene.drawing.primitives import NO_PATH, Axis, Entry, Mark, Path
-from dice_widget.scene.drawing.ticks import shortened, value_axis
+from dice_widget.scene.drawing.ticks import shortened, value_axis, value_text
 from dice_widget.scene.feature_tab.base import FeaturePane, entry
 from dice_widget.scene.feature_tab.cloud import Cloud, Limits, swept_pdp, widened
 from dice_widget.scene.feature_tab.coloring import Group
@@ -180,6 +180,12 @@ class PdpPane(FeaturePane):
         if evidence := self.overlays.evidence:
             entries += entry("95% interval", _INTERVAL, point, y, evidence.lower, evidence.upper)
         entries += self._bin_entries(point, y)
+        if point < len(effect.pdp):
+            label = "rows here" if self.x_axis.slotted else "rows near here"
+            if effect.subject.dataset.full_weights is not None:
+                label = f"weight of the {label}"
+            count = effect.counts[point]
+            entries.append(Entry(label, value_text(count, min(1, count / 100) or 1), _DATA))
         if point < len(effect.pdp) and self.scene.judged:
             unlike = percent(1 - effect.support[point])
             entries.append(Entry("unlike the data", unlike, _UNSUPPORTED))

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 
 import ipywidgets
 
+from dice_widget.models.model import Scale
 from dice_widget.scene import html
 from dice_widget.scene.drawing.primitives import Pane
 from dice_widget.scene.feature_tab.overlays import Overlays
@@ -23,6 +24,7 @@ class ModelColumn(Component):
         self.panes = {name: PaneView(factory, name, x) for name in PANES}
         self._gestures = Gestures(self.panes, controller)
         self._sentence = factory.html("dice-grow")
+        self._parallel_scale: Scale | None = None
         self._to_parallel = factory.button(
             "", "Draw the scale on which the curves are parallel", self._show_parallel
         )
@@ -72,8 +74,8 @@ class ModelColumn(Component):
     def _follow_ups(self, scene: Scene) -> list[ipywidgets.Button]:
         """The buttons beside a verdict."""
         traits, effect, buttons = self._controller.traits, scene.effect, []
-        if effect.verdict == "link-only" and "scale" in traits.controls:
-            scale = getattr(effect, "parallel_scale", "link")
+        scale = self._parallel_scale = effect.parallel_scale
+        if scale and "scale" in traits.controls:
             name = effect.subject.scales(effect.curves.output)[scale]
             self._to_parallel.description = f"Show {name}"
             buttons.append(self._to_parallel)
@@ -83,5 +85,5 @@ class ModelColumn(Component):
         return buttons
 
     def _show_parallel(self) -> None:
-        if effect := self._controller.analyses[self._model].effect:
-            self._controller.change(scale=getattr(effect, "parallel_scale", "link"))
+        if self._parallel_scale:
+            self._controller.change(scale=self._parallel_scale)
