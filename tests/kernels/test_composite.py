@@ -89,7 +89,10 @@ def test_steep_calibration_does_not_magnify_a_boosters_rounding(library):
     name, options = {
         "xgboost": ("XGBClassifier", {"n_jobs": 1}),
         "lightgbm": ("LGBMClassifier", {"n_jobs": 1, "verbose": -1}),
-        "catboost": ("CatBoostClassifier", {"verbose": 0, "allow_writing_files": False}),
+        "catboost": (
+            "CatBoostClassifier",
+            {"verbose": 0, "allow_writing_files": False, "thread_count": 1},
+        ),
     }[library]
     booster = getattr(pytest.importorskip(library), name)(n_estimators=20, **options)
     table, response = numbers(1, n_rows=6_000 if library == "xgboost" else 200)

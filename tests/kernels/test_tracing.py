@@ -112,3 +112,26 @@ def test_other_packages_encoders(module, name, options):
     frame = FRAME.assign(wood=FRAME["wood"].fillna("oak").astype(object))
     model = fitted(encoder, BOOSTER, table=frame, target=TARGET)
     assert_matches_predict(model, frame, {0: [*GRID, np.nan], 2: LEVELS[1:]}, "trees")
+
+
+@pytest.mark.parametrize(("inner", "kernel"), [(StandardScaler(), "linear"), (PCA(), "predict")])
+def test_a_step_that_holds_another_is_judged_by_that(inner, kernel):
+    holder = pytest.importorskip("skrub").ApplyToCols(inner, cols=["a", "b"])
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    assert_matches_predict(fitted(holder, Ridge(), table=frame), frame, {0: GRID}, kernel)
+
+
+@pytest.mark.parametrize("library", ["polars", "pyarrow", "list"])
+def test_other_containers_are_traced_and_checked_together(library):
+    columns = dict(zip("abcd", X.T, strict=True))
+    make = {"polars": "DataFrame", "pyarrow": "table"}.get(library)
+    table = getattr(pytest.importorskip(library), make)(columns) if make else X.tolist()
+    steps = FunctionTransformer(lambda X: X), FunctionTransformer(lambda X: np.asarray(X)[:, ::-1])
+    model = fitted(*steps, FOREST)
+    engine = engine_for(model, table)
+    sweeps = [sweep_of(engine, column, GRID) for column in range(2)]
+    engine._read().checker.expect(sweeps, "response")
+    ice, kernel = engine.ice(engine.table, sweeps[1], 0, "response")
+    assert kernel == "trees"
+    expected = plain_loop(engine_for(model, X).model, X, [{1: value} for value in GRID])
+    np.testing.assert_allclose(ice, expected[..., 0])

@@ -33,11 +33,18 @@ _COLUMNWISE = """
     feature_engine.imputation. feature_engine.outliers. feature_engine.preprocessing.
     feature_engine.scaling. feature_engine.selection. feature_engine.transformation.
     feature_engine.creation.cyclical_features. feature_engine.datetime.datetime.
-    skrub._select_cols. skrub._squashing_scaler. skrub._table_vectorizer.
+    skrub._apply_to_each_col. skrub._select_cols. skrub._squashing_scaler. skrub._table_vectorizer.
 """
 _EXCEPTIONS = """
     category_encoders.hashing. category_encoders.wrapper. feature_engine.imputation.random_sample.
 """
+
+# Steps that run another on some columns and pass the rest on, and where they keep that other.
+_HOLDERS = {
+    ("feature_engine", "SklearnTransformerWrapper"): "transformer_",
+    ("skrub", "ApplyToCols"): "_wrapped_transformer",
+    ("skrub", "ApplyToSubFrame"): "transformer_",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +73,8 @@ def is_columnwise(step: Any) -> bool:
     name = f"{type(step).__module__}.{type(step).__name__}"
     if isinstance(step, str) or step is None or name.startswith(tuple(_COLUMNWISE.split())):
         return not name.startswith(tuple(_EXCEPTIONS.split()))
+    if held := getattr(step, _HOLDERS.get(exact_type(step), ""), None):
+        return all(map(is_columnwise, pipeline_steps(held)))
     if parts := _parts(step):
         return all(is_columnwise(inner) for _, part in parts for inner in pipeline_steps(part))
     if exact_type(step) == ("sklearn", "PolynomialFeatures"):
