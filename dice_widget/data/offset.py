@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from dice_widget.data.tables.base import Floats, Table
+from dice_widget.data.tables.convert import require_same_index
 
 
 def checked_offset(offset: Any, table: Table) -> Floats | None:
@@ -24,11 +24,5 @@ def checked_offset(offset: Any, table: Table) -> Floats | None:
         )
     if not np.isfinite(values).all():
         raise ValueError("offset holds missing or infinite values. The log of 0 is one.")
-    if isinstance(offset, pd.Series) and _is_reordered(offset.index, table.index):
-        raise ValueError("offset has the index of X in another order. Pass offset.loc[X.index].")
+    require_same_index(offset, table, "offset")
     return np.broadcast_to(values.ravel(), table.n_rows)
-
-
-def _is_reordered(own: pd.Index, wanted: pd.Index) -> bool:
-    is_positional = isinstance(wanted, pd.RangeIndex) and wanted.start == 0 and wanted.step == 1
-    return not is_positional and not own.equals(wanted) and bool(wanted.isin(own).all())

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from dice_widget.data.tables.base import Floats, Ints, Sweep, Table
-from dice_widget.data.tables.natives import concatenated
+from dice_widget.data.tables.native import concatenated
 from dice_widget.kernels.oddities import Witnesses
 from dice_widget.kernels.protocol import Query
 from dice_widget.models.forms.reading import Unreadable

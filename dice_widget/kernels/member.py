@@ -9,7 +9,7 @@ import numpy as np
 
 from dice_widget.data.tables.base import Floats, Ints, Table
 from dice_widget.data.tables.convert import copy_table
-from dice_widget.data.tables.natives import are_equal
+from dice_widget.data.tables.native import are_equal
 from dice_widget.data.tables.pandas import renumbered
 from dice_widget.kernels.algebra.linear import LinearKernel
 from dice_widget.kernels.algebra.network import NetworkKernel

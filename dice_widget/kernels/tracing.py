@@ -14,7 +14,7 @@ from scipy import sparse
 
 from dice_widget.data.tables.base import Ints, Sweep, Table
 from dice_widget.data.tables.convert import copy_table
-from dice_widget.data.tables.natives import are_equal
+from dice_widget.data.tables.native import are_equal
 from dice_widget.data.tables.pandas import renumbered
 from dice_widget.kernels.progress import report
 from dice_widget.models.forms.reading import Unreadable

@@ -42,7 +42,8 @@ class Classifier:
             truths.scaled,
             "function",
             "x1",
-            r"Partly reliable: .* rises for nearly all rows, by 1\.8 on average and 0\.3\d to 3\.2 for most",
+            r"Partly reliable: .* rises for nearly all rows, "
+            r"by 1\.8 on average and 0\.3\d to 3\.2 for most",
         ),
         (
             truths.criss_cross,

@@ -11,6 +11,7 @@ import pandas as pd
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.labels import Lookup, plain_label
 from dice_widget.data.tables.base import Floats, Ints
+from dice_widget.data.tables.convert import require_same_index
 from dice_widget.data.tables.pandas import PandasTable
 from dice_widget.models.matching import numbered_outcomes
 from dice_widget.models.model import Model
@@ -95,20 +96,8 @@ def _as_frame(y: Any, dataset: Dataset) -> pd.DataFrame:
         raise ValueError(f"y must hold one outcome for each row of X, but its shape is {y.shape}.")
     if len(y) != n_rows:
         raise ValueError(f"y has the wrong length: {len(y):,} values for {n_rows:,} rows of X.")
-    if is_pandas and isinstance(dataset.full, PandasTable):
-        _require_same_index(y.index, dataset.full.index)
+    require_same_index(y, dataset.full, "y")
     return pd.DataFrame(y)
-
-
-def _require_same_index(own: pd.Index, wanted: pd.Index) -> None:
-    if own.equals(wanted):
-        return
-    if own.is_unique and wanted.isin(own).all():
-        raise ValueError("y has the index of X in another order. Pass y.loc[X.index].")
-    raise ValueError(
-        "y has another index than X, so it may belong to other rows. If the rows do match by "
-        "position, pass y.to_numpy()."
-    )
 
 
 def _classes_by_column(frame: pd.DataFrame, model: Model) -> list[tuple[Any, ...]]:

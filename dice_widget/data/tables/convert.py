@@ -55,17 +55,25 @@ def copy_column(values: Any, table: Table, what: str) -> tuple[Table, Hashable]:
         raise ValueError(f"{what} must be one column, not {len(column.labels):,}.")
     if column.n_rows != table.n_rows:
         raise ValueError(f"{what} number {column.n_rows:,}, but X has {table.n_rows:,} rows.")
-    are_indexed = isinstance(values, pd.Series | pd.DataFrame) and isinstance(table, PandasTable)
-    if are_indexed and not column.index.equals(table.index):
-        # Labels 0, 1, 2 come with any new series, so they only count if X has them reordered.
-        is_new = column.index.equals(pd.RangeIndex(table.n_rows))
-        if not is_new or table.index.isin(column.index).all():
-            raise ValueError(
-                f"{what} have another index than X. Use .loc[X.index] to match them by label, "
-                "or .to_numpy() if they are in the order of X already."
-            )
+    # Labels 0, 1, 2 come with any new series, so they only count if X has them reordered.
+    is_new = column.index.equals(pd.RangeIndex(table.n_rows))
+    if not is_new or table.index.isin(column.index).all():
+        require_same_index(values, table, what)
     name = column.labels[0] if column.named else None
     return column, None if name == "" else name
+
+
+def require_same_index(values: Any, table: Table, what: str) -> None:
+    """Values are matched to rows by position, which their labels must not contradict."""
+    if not isinstance(values, pd.Series | pd.DataFrame) or not isinstance(table, PandasTable):
+        return
+    if values.index.equals(table.index):
+        return
+    if values.index.is_unique and table.index.isin(values.index).all():
+        cause = "the same labels in another order. Use .loc[X.index] to match them by label"
+    else:
+        cause = "other labels, perhaps of other rows. Use .to_numpy() if they match by position"
+    raise ValueError(f"{what} came with another index than X: {cause}.")
 
 
 def _one_column(values: Any) -> Table:

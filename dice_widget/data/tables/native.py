@@ -1,11 +1,15 @@
-"""What the readers of models need to know of a table in the user's own container."""
+"""What readers and kernels ask of a table in the user's own container."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 
 def is_frame(X: Any) -> bool:
@@ -41,3 +45,32 @@ def with_codes(frame: pd.DataFrame, codes: dict[int, np.ndarray]) -> pd.DataFram
     for position, column in codes.items():
         frame.isetitem(position, column)
     return frame
+
+
+def concatenated(parts: Sequence[Any]) -> Any:
+    """The rows of tables with the same columns, one table after another."""
+    first = parts[0]
+    if isinstance(first, pd.DataFrame):
+        return pd.concat(parts)
+    if sparse.issparse(first):
+        return type(first)(sparse.vstack(parts))
+    if isinstance(first, np.ndarray):
+        return np.concatenate(parts)
+    if isinstance(first, list):
+        return list(chain.from_iterable(parts))
+    return nw.concat([nw.from_native(part) for part in parts]).to_native()
+
+
+def are_equal(first: Any, second: Any) -> bool:
+    """Whether two tables surely hold the same cells. A blank equals a blank."""
+    if sparse.issparse(first):
+        first, second = (sparse.csr_array(each).sorted_indices() for each in (first, second))
+        parts = ("indptr", "indices", "data")
+        return all(are_equal(getattr(first, part), getattr(second, part)) for part in parts)
+    if isinstance(first, np.ndarray | list):
+        first, second = np.asarray(first), np.asarray(second)
+        if first.shape != second.shape:
+            return False
+        differs = first != second
+        return not differs.any() or bool((pd.isna(first) & pd.isna(second))[differs].all())
+    return bool(first.equals(second))
