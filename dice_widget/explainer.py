@@ -255,7 +255,7 @@ class DiceExplainer:
         # A bad option is an error here, not a note on every feature.
         for name in subject.dataset.varying[:1]:
             Request.checked(subject, name, *options)
-        surveyed = survey(subject.dataset, lambda f: Request.checked(subject, f, *options).effect())
+        surveyed = survey(subject.dataset, lambda f: Request.checked(subject, f, *options))
         frame = pd.DataFrame(
             vars(finding) | (details_of(effect) if details else {}) for finding, effect in surveyed
         )

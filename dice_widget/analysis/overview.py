@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.stats.support import mean_support
 from dice_widget.analysis.trust.partners import partner_shares
@@ -17,6 +19,7 @@ from dice_widget.kernels.progress import step
 
 NOTHING_TO_VARY = "nothing to vary"
 ONLY_WHEN_MISSING = "matters only if missing"
+_MOST_ANNOUNCED = 32  # fewer at the start, so that the first findings come at once
 
 
 @dataclass(frozen=True)
@@ -64,13 +67,15 @@ def details_of(effect: Effect | None) -> dict[str, Any]:
 
 def survey(
     dataset: Dataset,
-    effect_of: Callable[[Hashable], Effect],
+    request_of: Callable[[Hashable], Request],
     skip: Container[Hashable] = (),
     first: Iterable[Hashable] = (),
 ) -> Iterator[tuple[Finding, Effect | None]]:
     """Each feature in turn. One that the model fails on does not stop the others."""
     varying = set(dataset.varying)
-    for index, name in enumerate(dict.fromkeys([*first, *dataset.columns])):
+    order = list(dict.fromkeys([*first, *dataset.columns]))
+    ahead: dict[Hashable, Request | None] = {}
+    for index, name in enumerate(order):
         if name in skip:
             continue
         if name not in varying:
@@ -79,8 +84,26 @@ def survey(
         effect: Effect | None
         try:
             with step(index, len(dataset.columns)):
-                effect = effect_of(name)
+                if name not in ahead:
+                    coming = order[index : index + min(2 + 3 * index, _MOST_ANNOUNCED)]
+                    ahead = _announced(
+                        request_of, [n for n in coming if n in varying and n not in skip]
+                    )
+                effect = (ahead[name] or request_of(name)).effect()
                 finding = finding_of(effect)
         except ValueError as error:
             finding, effect = Finding(name, np.nan, np.nan, None, str(error)), None
         yield finding, effect
+
+
+def _announced(
+    request_of: Callable[[Hashable], Request], names: list[Hashable]
+) -> dict[Hashable, Request | None]:
+    """The requests that can be made, after one predict call that will check all their curves."""
+    requests: dict[Hashable, Request | None] = dict.fromkeys(names)
+    for name in names:
+        with suppress(ValueError):  # it is raised again in the feature's turn
+            requests[name] = request_of(name)
+    if made := [request for request in requests.values() if request]:
+        made[0].subject.expect([each.grid for each in made], made[0].output, made[0].scale)
+    return requests

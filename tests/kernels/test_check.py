@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
+from dice_widget import DiceExplainer
 from dice_widget.kernels import fast_path
+from dice_widget.kernels.check import N_CELLS
 from dice_widget.kernels.engine import Engine
 from dice_widget.kernels.progress import step, watching
 from dice_widget.models.libraries import read
@@ -118,3 +120,17 @@ def test_slow_work_starts_with_a_fair_sample_only_for_a_watcher_that_shows_it(mo
     assert len(rows) < 250 < 750 < np.ptp(rows)
     expected = plain_loop(engine.model, table[rows], [{0: value} for value in grid])
     np.testing.assert_allclose(curves, expected[..., 0])
+
+
+def test_the_overview_checks_every_feature_in_a_few_calls(monkeypatch):
+    table = np.random.default_rng(0).normal(size=(100, 24))
+    booster = HistGradientBoostingRegressor(max_iter=2).fit(table, table[:, 0])
+    explainer, sizes = DiceExplainer(booster, table), []
+    model = explainer.subject.model
+    predict = model.predict
+    monkeypatch.setattr(
+        model, "predict", lambda X, scale: sizes.append(len(X)) or predict(X, scale)
+    )
+    explainer.overview()
+    assert len(sizes) < 10
+    assert sum(sizes) >= 24 * N_CELLS

@@ -120,6 +120,12 @@ class Subject(Remembering):
         self.cache.put((grid.key, output, scale), curves)
         return curves
 
+    def expect(self, grids: list[Grid], output: int, scale: Scale) -> None:
+        """Announce that these curves will be asked for, which makes them quicker to check."""
+        scale = "response" if self.transform(output, scale) else scale
+        lacking = [grid for grid in grids if self.cache.get((grid.key, output, scale)) is None]
+        self.engine.expect([grid.sweep for grid in lacking], self._scored_on(scale))
+
     def preview(
         self, grid: Grid, output: int, scale: Scale, members: Ints, scores: Floats
     ) -> Curves:

@@ -62,7 +62,7 @@ class Gallery(Remembering):
             skip |= {name for name in self.dataset.columns if name not in names}
         output = self._subject.model.outputs.index(self._options.get("target"))
         order = leading_features(self._subject, output)
-        for finding, effect in survey(self.dataset, self._effect, skip, order):
+        for finding, effect in survey(self.dataset, self._request, skip, order):
             if effect:
                 self._has_curves.add(finding.feature)
                 if self.nbytes < THUMBNAIL_BYTES:
@@ -79,7 +79,7 @@ class Gallery(Remembering):
         lacking = self.lacks(names)
         for index, name in enumerate(lacking):
             with step(index, len(lacking)):
-                self._keep(self._effect(name))
+                self._keep(self._request(name).effect())
             while spare and self.nbytes > THUMBNAIL_BYTES:
                 self.nbytes -= self._plots.pop(spare.pop()).nbytes
 
@@ -92,7 +92,7 @@ class Gallery(Remembering):
         untested = self.untested(names)
         for index, name in enumerate(untested):
             with step(index, len(untested)):
-                self._is_real[name] = floor_of(self._effect(name)).interacts
+                self._is_real[name] = floor_of(self._request(name).effect()).interacts
 
     def ranked(self, order: str = "hidden_pattern", search: str = "") -> list[Hashable]:
         """The features whose names match `search`, by a number of `Finding`, greatest first."""
@@ -128,8 +128,8 @@ class Gallery(Remembering):
             self._card(self._findings[name], selected, sigma, greatest, judged) for name in names
         ]
 
-    def _effect(self, name: Hashable) -> Effect:
-        return Request.checked(self._subject, name, **self._options).effect()
+    def _request(self, name: Hashable) -> Request:
+        return Request.checked(self._subject, name, **self._options)
 
     def _keep(self, effect: Effect) -> None:
         plot = self._plots[effect.feature] = Thumbnail(effect)
