@@ -72,16 +72,20 @@ class LeafPairs(Remembering):
 
         padded = padded_positions(background.shape[1])
         # The rows that fail at least one, two and three of each leaf's conditions.
-        at_least = np.tile(~present_bits(len(weights)), (3, len(leaves), 1))
+        at_least = [np.tile(~present_bits(len(weights)), (len(leaves), 1)) for _ in range(3)]
         for index, (name, own) in enumerate(columns.items()):
             report(index / len(columns))
             _, meeting, set_of_node = descend(self._trees, own, background[own][:, padded])
             sets = set_of_node.take(leaves)
             below = np.flatnonzero(sets).astype(np.int32)
-            self._conditions[name] = _Conditions(below, sets.take(below), ~meeting)
+            self._conditions[name] = _Conditions(
+                below, sets.take(below), np.invert(meeting, out=meeting)
+            )
             _count_failures(at_least, self._conditions[name])
-        self._reaching = self._weights.of_sets(~at_least[0])
-        self._fail_one, self._fail_two = at_least[0] ^ at_least[1], at_least[1] ^ at_least[2]
+        one, two, three = at_least
+        self._fail_two = np.bitwise_xor(two, three, out=three)
+        self._fail_one = np.bitwise_xor(one, two, out=two)
+        self._reaching = self._weight_failing(np.invert(one, out=one), np.arange(len(leaves)))
 
     def one_way(self, name: Hashable) -> np.ndarray:
         """The feature's PDP at each point, up to a constant."""
@@ -109,14 +113,18 @@ class LeafPairs(Remembering):
         by_second = reaching + self._failing_alone(second).take(theirs)
         by_both = by_first + by_second - reaching + only_both
 
+        values = self._values.take(leaves)
         # Set 0 holds every point, so a one-way term is a box that spans the other axis.
-        everywhere = np.zeros_like(across)
-        weights = (np.array([by_both, -by_first, -by_second]) * self._values.take(leaves)).ravel()
-        kept = np.flatnonzero(weights != 0)
-        across = np.concatenate([across, across, everywhere]).take(kept)
-        down = np.concatenate([down, everywhere, down]).take(kept)
-        axes = self._axis(first), self._axis(second)
-        positions, heights = box_steps([axis.steps for axis in axes], [across, down], weights[kept])
+        rows, columns = (
+            np.bincount(across, by_first * values),
+            np.bincount(down, by_second * values),
+        )
+        across = np.concatenate([across, np.arange(len(rows)), np.zeros(len(columns), dtype=int)])
+        down = np.concatenate([down, np.zeros(len(rows), dtype=int), np.arange(len(columns))])
+        weights = np.concatenate([by_both * values, -rows, -columns])
+        kept, axes = np.flatnonzero(weights != 0), (self._axis(first), self._axis(second))
+        own_sets = [across.take(kept), down.take(kept)]
+        positions, heights = box_steps([axis.steps for axis in axes], own_sets, weights.take(kept))
         return _at_points(axes, positions[0], positions[1], heights)
 
     @remembered
@@ -156,8 +164,8 @@ class LeafPairs(Remembering):
         return _Axis(steps, bin_of_point, n_bins)
 
 
-def _count_failures(at_least: np.ndarray, conditions: _Conditions) -> None:
-    for chunk in chunks(len(conditions.leaves), _CHUNK_WORDS // at_least.shape[2]):
+def _count_failures(at_least: list[np.ndarray], conditions: _Conditions) -> None:
+    for chunk in chunks(len(conditions.leaves), _CHUNK_WORDS // at_least[0].shape[1]):
         leaves = conditions.leaves[chunk].astype(np.intp)
         failing = conditions.failing.take(conditions.sets[chunk], axis=0)
         one, two, three = (plane.take(leaves, axis=0) for plane in at_least)
@@ -190,7 +198,8 @@ def _at_points(
         low, high = ((across[half], down[half], heights[half]) for half in (is_low, ~is_low))
         return _at_points(axes, *low) + _at_points(axes, *high)
     rows *= n_columns
-    cells = rows.take(across) + columns.take(down)
+    cells = rows.take(across)
+    cells += columns.take(down)
     table = np.bincount(cells, heights, n_rows * n_columns).reshape(n_rows, n_columns)
-    table = table.cumsum(axis=1).cumsum(axis=0)
+    table.cumsum(axis=1, out=table).cumsum(axis=0, out=table)
     return table.take(rows.take(axes[0].bin_of_point) + columns.take(axes[1].bin_of_point))
