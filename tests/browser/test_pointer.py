@@ -11,6 +11,8 @@ from playwright.sync_api import expect
 from dice_widget.scene.drawing import palette
 
 PANES = "w._screen.tabs['feature'].stacks[None].panes"
+_HAS_FITTED = """pane => Math.abs(
+    pane.querySelector(".plotarea_background").getAttribute("width") - pane.clientWidth) < 1"""
 _ARE_APART = """pane => [...pane.querySelectorAll('.tick:has(text[dy="0.71em"]) line')]
     .map(line => line.getBoundingClientRect().x).sort((a, b) => a - b)
     .every((x, index, all) => !index || x - all[index - 1] > 10.5)"""
@@ -105,7 +107,8 @@ def test_three_models_stay_in_view_and_their_labels_apart_in_any_window(lab):
                 expect(labels).to_have_count(28)
             else:
                 expect(w.pane("dice", index)).to_contain_text("1 in 2 named")
-            lab.page.wait_for_function(_ARE_APART, arg=w.pane("dice", index).element_handle())
+            for condition in (_HAS_FITTED, _ARE_APART):
+                lab.page.wait_for_function(condition, arg=w.pane("dice", index).element_handle())
             assert w.point("dice", 1, 0, index)[0] <= w.root.bounding_box()["x"] + width
 
 
@@ -119,6 +122,7 @@ def test_a_widget_in_a_hidden_tab_logs_no_error_and_fits_once_it_shows(lab):
     lab.settle()
     layer = w.root.locator(".dice-pointer").nth(1).bounding_box()
     area = w.pane("ice").locator(".plotarea_background")
+    lab.page.wait_for_function(_HAS_FITTED, arg=w.pane("ice").element_handle())
     expect(area).to_have_attribute("height", "212")
     assert area.bounding_box() == pytest.approx(layer, abs=1)
 
@@ -139,6 +143,7 @@ def test_observed_means_groups_and_evidence_are_painted(lab):
     expect(w.root.locator(".dice-evidence")).to_contain_text("real")
     lab.run("w.show_observed = True")
     lab.settle()
+    expect(w.pane("pdp").locator(".plotarea_background")).to_have_attribute("height", "140")
     assert painted(w, *marks[0]) > 500
     assert painted(w, *marks[1]) > 100
     assert floor.bounding_box()["height"] > 1
