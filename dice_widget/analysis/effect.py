@@ -237,7 +237,7 @@ class Effect(Remembering):
     @property
     def ale(self) -> Floats:
         """(G,) Accumulated local effects, shifted to the PDP's mean."""
-        return accumulated_local_effects(self.curves)
+        return accumulated_local_effects(self.subject, self.curves)
 
     def of_rows(self, members: Ints) -> Effect:
         return replace(self, curves=self.curves.subset(members, self.subject.dataset.full_weights))

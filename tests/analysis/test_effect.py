@@ -135,6 +135,13 @@ def test_ale_ignores_what_the_model_does_away_from_the_data():
     assert np.abs(effect.ale - effect.pdp).max() > 1
 
 
+def test_ale_leaves_out_neighbours_that_a_step_would_make_unrealistic():
+    X = uniform(1000)[["x1"]].assign(rooms=np.arange(1000) % 5 + 1)
+    X["x1"] = 22 * X.rooms + 40 * (X.x1 - X.x1.min()) / np.ptp(X.x1)
+    effect = DiceExplainer(lambda X: X.x1 + 6 * np.maximum(18 * X.rooms - X.x1, 0), X).effect("x1")
+    assert_allclose(np.diff(effect.ale), np.diff(effect.grid))
+
+
 def test_ale_of_additive_levels_is_their_pdp():
     effect = DiceExplainer(lambda X: by_colour(X.assign(x2=0)) + X.x2, with_colour()).effect(
         "colour"

@@ -5,6 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from dice_widget.analysis.core.curves import Curves, normalised, read_only, row_blocks, totals
+from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.stats.support import plausibility
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats
 
@@ -13,16 +15,19 @@ _NEIGHBOURS, _REACH = 150, (0.02, 0.2)
 #: This nearest part of them is left out. A learner puts its steps beside the rows whose noise it
 #: has memorised, and adding up those rows' own steps would show a trend where there is none.
 _GAP = 0.25
+#: The weight of a neighbour that the step would make unrealistic: it counts only if all are such.
+_LAST_RESORT = 1e-12
 
 
 @remembered
-def accumulated_local_effects(curves: Curves) -> Floats:
+def accumulated_local_effects(subject: Subject, curves: Curves) -> Floats:
     """The ALE, shifted to the PDP's mean so that the two can be laid over each other."""
-    shape = _between_levels(curves) if curves.grid.feature.is_category else _along_axis(curves)
+    is_category = curves.grid.feature.is_category
+    shape = _between_levels(curves) if is_category else _along_axis(subject, curves)
     return read_only(shape + curves.density @ (curves.pdp - shape))
 
 
-def _along_axis(curves: Curves) -> Floats:
+def _along_axis(subject: Subject, curves: Curves) -> Floats:
     x, ice = curves.grid.x, curves.ice
     own = curves.grid.own_x(curves.rows)
     members = np.flatnonzero((own >= x[0]) & (own <= x[-1]) & (curves.weights > 0))
@@ -35,6 +40,8 @@ def _along_axis(curves: Curves) -> Floats:
     # Where each step lies among the rows, by the share of them below its middle.
     places = reached[np.searchsorted(own[members], x[:-1] / 2 + x[1:] / 2)]
     reach = np.clip(_NEIGHBOURS / len(members), *_REACH)
+    group_of, plausible = plausibility(subject, curves)
+    trust = np.where(plausible[:, :-1] | plausible[:, 1:], 1, _LAST_RESORT)
     steps = np.zeros(len(x))
     for step, place in enumerate(places):
         first, stop = np.searchsorted(reached, [place - reach, place + reach])
@@ -42,6 +49,7 @@ def _along_axis(curves: Curves) -> Floats:
         away = (reached[near] - place) / reach
         weights = np.diff(np.sign(away) * (np.clip(np.abs(away), _GAP, 1) - _GAP))
         rows = members[near][: len(weights)]
+        weights *= trust[group_of[rows], step]
         steps[step + 1] = normalised(weights) @ (ice[rows, step + 1] - ice[rows, step])
     return steps.cumsum()
 

@@ -51,14 +51,19 @@ class _Groups:
     edges: Floats
 
 
+def plausibility(subject: Subject, curves: Curves) -> tuple[Ints, np.ndarray]:
+    """(n,) The group of each curve, and (groups, G) whether each point is plausible for each."""
+    groups = _groups(subject, curves.grid.feature.name, curves.output)
+    of_row = groups.of_row[np.searchsorted(subject.dataset.rows, curves.rows)]
+    return of_row, groups.plausible[:, np.searchsorted(groups.edges, curves.grid.settings)]
+
+
 @remembered
 def support_of(subject: Subject, curves: Curves) -> Floats:
     dataset, settings = subject.dataset, curves.grid.settings
     feature = dataset.feature(curves.grid.feature.name)  # the grid's may have levels without rows
-    groups = _groups(subject, feature.name, curves.output)
-    of_row = groups.of_row[np.searchsorted(dataset.rows, curves.rows)]
-    shares = np.bincount(of_row, curves.weights, len(groups.plausible))
-    plausible = groups.plausible[:, np.searchsorted(groups.edges, settings)]
+    of_row, plausible = plausibility(subject, curves)
+    shares = np.bincount(of_row, curves.weights, len(plausible))
     support = shares @ plausible / shares.sum()
     low, high = feature.extent
     reach = 0 if feature.is_category else _REACH * (high - low)
