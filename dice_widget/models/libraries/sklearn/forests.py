@@ -126,5 +126,5 @@ def _outputs(forest: Any) -> list[tuple[int, int]]:
     return [
         (target, label)
         for target, count in enumerate(counts)
-        for label in range(len(counts) > 1 and count == 2, count)
+        for label in ([1] if len(counts) > 1 and count == 2 else range(count))
     ]
