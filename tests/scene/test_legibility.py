@@ -52,6 +52,14 @@ def test_the_reference_example_keeps_its_heights():
     assert "centred" not in pane.title
 
 
+def test_the_curves_of_a_flag_fan_out_to_show_who_rises_and_who_falls():
+    flagged = X.assign(flag=np.resize([0, 1], 400))
+    pane = scene_of(lambda X: X["x1"] + X["flag"] * X["x2"], flagged, "flag").panes()["ice"]
+    is_inked = np.asarray(pane.picture.render()) > 0
+    left, right = is_inked[:, np.array([1, 3]) * is_inked.shape[1] // 4].mean(axis=0)
+    assert left < 0.02 < 0.5 < right
+
+
 @pytest.mark.parametrize("size", [0, 1e-5])
 def test_a_trivial_effect_is_not_magnified(size):
     assert not scene_of(lambda X: X["x2"] + size * X["x1"] * X["x3"], X, "x1").centered

@@ -32,6 +32,8 @@ _LEGIBLE = 0.3
 _TAILS, _ENOUGH = np.array([0, 0.005, 0.02, 0.05]), np.array([_LEGIBLE, _LEGIBLE, 0.25, 0.19])
 #: Curves that move by less than this share of their heights are not worth magnifying.
 _TRIVIAL = 0.003
+#: With so few values, only curves that fan out from one height show who rises and who falls.
+_FAN = 3
 #: How near the pointer must be to a curve.
 _REACH_PIXELS = 8
 
@@ -190,6 +192,8 @@ def _is_hidden_by_heights(effect: Effect) -> bool:
         return False
     if np.ptp(centred.ends) <= max(30 * effect.curves.noise, _TRIVIAL * np.ptp(plain.extent)):
         return False
+    if x_axis.is_joined and len(x_axis.x) <= _FAN:
+        return True
     # The heights of probabilities are worth keeping, unless much is gained without them.
     gain = 2.5 if shows_probabilities(effect) else 1.25
     return bool(height >= gain * np.ptp(centred.extent))
