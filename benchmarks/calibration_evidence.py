@@ -116,10 +116,15 @@ def main():
     options = parser.parse_args()
 
     truths = TUNING if options.tuning else HELD_OUT | {"sum": TUNING["sum"]}
-    trials = interaction_trials(problems(truths, options.problems, options.seed, (500, 1000, 2000)))
-    print(
-        interaction_table(trials, ["learner", "task", "design", "n_rows"]), end="\n\n", flush=True
-    )
+    if options.problems:
+        trials = interaction_trials(
+            problems(truths, options.problems, options.seed, (500, 1000, 2000))
+        )
+        print(
+            interaction_table(trials, ["learner", "task", "design", "n_rows"]),
+            end="\n\n",
+            flush=True,
+        )
 
     rng = np.random.default_rng(options.seed)
     print("Coverage of the learner's mean PDP")

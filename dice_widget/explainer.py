@@ -474,7 +474,8 @@ class DiceExplainer:
         path : str or path
             A name that ends in .html. If writing fails, an existing file is left as it was.
         max_features : int, optional
-            The most features that get a section of their own. By default 16.
+            The most features that get a section of their own. By default 16, or 10 of a
+            table with over 120.
         {grid_resolution, percentiles, window, sigma, target, scale}
 
         Returns

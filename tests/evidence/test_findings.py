@@ -11,6 +11,7 @@ from scipy.special import expit
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
+from sklearn.tree import DecisionTreeRegressor
 
 from dice_widget import DiceExplainer
 from dice_widget.analysis.evidence.additive import fit_additive
@@ -96,6 +97,15 @@ def test_a_product_interacts_in_the_units_of_y_and_not_on_the_log_scale():
     explainer = DiceExplainer(forest(random_state=0).fit(X, prices), X, y=prices)
     assert explainer.evidence("c", 4).interacts
     assert not explainer.evidence("c", scale="log").interacts
+
+
+def test_an_effect_that_no_half_can_learn_is_not_called_sure():
+    flagged = X.assign(d=1.0 * (np.arange(len(X)) < 40))
+    outcome = 5 * flagged["d"] + X["a"]
+    model = DecisionTreeRegressor(min_samples_leaf=36, max_depth=1).fit(flagged, outcome)
+    evidence = DiceExplainer(model, flagged, y=outcome).evidence("d", 4)
+    assert evidence.margin[1] > 4
+    assert evidence.summary().endswith("The PDP spans 4.9, give or take 4.9.")
 
 
 def test_several_classes():

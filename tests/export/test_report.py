@@ -80,7 +80,8 @@ def test_it_shows_evidence_that_is_at_hand_and_never_refits(tmp_path):
 
 
 def test_a_wide_table_is_cut_to_the_features_that_matter_most(tmp_path, monkeypatch):
-    monkeypatch.setattr(contents, "_SURVEYED", 10)
+    monkeypatch.setattr(contents, "_NARROW", 20)
+    monkeypatch.setattr(contents, "_SHORTLIST", 10)
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 60))).add_prefix("x")
 
     def model(X):

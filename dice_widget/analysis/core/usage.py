@@ -19,23 +19,29 @@ _AT_ONCE = 16
 
 def in_use(subject: Subject, output: int, names: Sequence[Hashable]) -> list[Hashable]:
     """Those of `names` that change some prediction."""
+    return [name for name, size in movements(subject, output, names).items() if size]
+
+
+def movements(subject: Subject, output: int, names: Sequence[Hashable]) -> dict[Hashable, float]:
+    """The root mean square change in the prediction when each comes from another row."""
     known = _known(subject, output)
     unknown = [name for name in names if name not in known]
     for first in range(0, len(unknown), _AT_ONCE):
         batch = unknown[first : first + _AT_ONCE]
         try:
-            known.update(zip(batch, _are_used(subject, output, batch), strict=True))
+            with step(first // _AT_ONCE, -(-len(unknown) // _AT_ONCE)):
+                known.update(zip(batch, _measured(subject, output, batch), strict=True))
         except ModelError:  # a model that refuses a shuffled column reads it
-            known.update(dict.fromkeys(batch, True))
-    return [name for name in names if known[name]]
+            known.update(dict.fromkeys(batch, np.inf))
+    return {name: known[name] for name in names}
 
 
 @remembered
-def _known(subject: Subject, output: int) -> dict[Hashable, bool]:
+def _known(subject: Subject, output: int) -> dict[Hashable, float]:
     return {}
 
 
-def _are_used(subject: Subject, output: int, names: Sequence[Hashable]) -> list[bool]:
+def _measured(subject: Subject, output: int, names: Sequence[Hashable]) -> list[float]:
     dataset, rng = subject.dataset, np.random.default_rng(subject.dataset.seed)
     size = min(_ROWS, 4 * len(dataset.rows))
     members = np.concatenate([by_weight(dataset.weights, size, rng) for _ in range(2)])
@@ -47,7 +53,8 @@ def _are_used(subject: Subject, output: int, names: Sequence[Hashable]) -> list[
             -1, size
         )
     rounding = np.abs(own).max() * max(4 * subject.model.epsilon, 1e-12)
-    return [bool(np.abs(other - own).max() > rounding) for other in others]
+    changes = np.abs(np.array(others) - own)
+    return np.sqrt(np.mean(np.where(changes > rounding, changes, 0) ** 2, axis=1)).tolist()
 
 
 def stacked(pairs: Table, blocks: Sequence[tuple[int, ...]]) -> Table:

@@ -9,6 +9,7 @@ from dice_widget.analysis.core.curves import Curves, centred, read_only, row_blo
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.evidence.refits import Counts, Data, Refits
 from dice_widget.data.tables.base import Floats
+from dice_widget.kernels.progress import span
 
 LEVEL = 0.95
 
@@ -20,10 +21,19 @@ def measure_margin(subject: Subject, curves: Curves, refits: Refits, counts: Cou
     from one sample to the next: this is the delete-half jackknife. Unlike a bootstrap sample, a
     half holds no copies of a row, which would mislead early stopping and nearest neighbours.
     """
-    pdps = refits.map(Data.HALF, counts.halves, lambda refit: refits.curves_like(curves, refit).pdp)
-    variance = centred(np.array(pdps), curves.density).var(axis=0, ddof=1)
-    variance = _with_lone_levels(subject, curves, variance) + _variance_from_rows(curves)
-    return read_only(stdtrit(counts.halves - 1, (1 + LEVEL) / 2) * np.sqrt(variance))
+
+    def shape(refit: Subject) -> Floats:
+        return centred(refits.curves_like(curves, refit).pdp.copy(), curves.density)
+
+    with span(0, 0.1):
+        [whole] = refits.map(Data.OBSERVED, 1, shape)
+    with span(0.1, 1):
+        halves = np.array(refits.map(Data.HALF, counts.halves, shape))
+    variance = _with_lone_levels(subject, curves, halves.var(axis=0, ddof=1))
+    error = np.sqrt(variance + _variance_from_rows(curves))
+    margin = stdtrit(counts.halves - 1, (1 + LEVEL) / 2) * error
+    # Halves agree on an effect that they are all too small to learn. That does not make it sure.
+    return read_only(np.maximum(margin, np.abs(whole - halves.mean(axis=0))))
 
 
 def _variance_from_rows(curves: Curves) -> Floats:

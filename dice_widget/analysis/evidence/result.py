@@ -121,11 +121,11 @@ class Evidence:
     @property
     def interval_sentence(self) -> str:
         """The size of the PDP against that of its interval."""
-        curves = self.effect.curves
-        margin, extent = float(curves.density @ self.margin), float(np.ptp(curves.pdp))
-        if not (margin or extent):
-            return "The PDP is flat in every refit."
-        return f"The PDP spans {amount(extent)}, give or take {amount(margin)} at a typical point."
+        pdp = self.effect.pdp
+        if np.ptp(pdp) <= self.effect.curves.noise:
+            return f"The PDP is flat, give or take {amount(self.margin.max())}."
+        extent, margin = np.ptp(pdp), self.margin[pdp.argmin()] + self.margin[pdp.argmax()]
+        return f"The PDP spans {amount(extent)}, give or take {amount(margin)}."
 
     def summary(self) -> str:
         """The findings in words.

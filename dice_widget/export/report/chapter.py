@@ -105,7 +105,10 @@ def _image(scene: Scene, beside: list[Scene]) -> str:
         image = Image.open(io.BytesIO(rendered(figure, "tiff", _DPI))).convert("RGB")
     # A palette takes a third of the bytes.
     png = io.BytesIO()
-    image.quantize(method=Image.Quantize.FASTOCTREE).save(png, "png")
+    image = image.quantize(method=Image.Quantize.FASTOCTREE)
+    # The paper's colour has been averaged with its neighbours, and would show as a grey box.
+    image.putpalette([255 if level > 252 else level for level in image.getpalette() or ()])
+    image.save(png, "png")
     encoded = base64.b64encode(png.getvalue()).decode()
     width, height = (figure.get_size_inches() * _CSS_PIXELS_PER_INCH).round().astype(int)
     return (

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from itertools import chain
 from numbers import Integral
+from operator import itemgetter
 from typing import Any
 
-import numpy as np
-
 from dice_widget.analysis.core.request import Request
-from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.core.usage import movements
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.evidence.result import features_with_evidence
 from dice_widget.analysis.overview import ONLY_WHEN_MISSING, Finding
@@ -20,10 +19,9 @@ from dice_widget.scene.feature_tab.panes import Look
 from dice_widget.scene.overview_tab.gallery import Gallery
 
 #: Chapters for one model. Several models share one and a half times as many figures.
-DEFAULT_FEATURES = 16
-#: Of a wider table, only so many features get their full curves and a verdict.
-_SURVEYED = 100
-_SCREENING_ROWS, _SCREENING_POINTS = 300, 10
+_CHAPTERS, _CHAPTERS_IF_WIDE = 16, 10
+#: Of a table with more features than the first, only the second number get curves and a verdict.
+_NARROW, _SHORTLIST = 120, 48
 
 
 @dataclass(frozen=True)
@@ -116,7 +114,8 @@ class Contents:
     def _most_chapters(self) -> int:
         if self.brief.max_features is not None:
             return self.brief.max_features
-        return min(DEFAULT_FEATURES, max(4, 3 * DEFAULT_FEATURES // (2 * len(self.galleries))))
+        most = _CHAPTERS if len(self.dataset.columns) <= _NARROW else _CHAPTERS_IF_WIDE
+        return min(most, max(4, 3 * most // (2 * len(self.galleries))))
 
     def _mattering(self) -> list[Hashable]:
         """By turns, the most important and those whose PDP hides the most, of each model."""
@@ -126,9 +125,7 @@ class Contents:
             for gallery in self.galleries.values()
             for order in orders
         ]
-        gap = object()
-        in_turn = chain(*zip_longest(*rankings, fillvalue=gap))
-        return list(dict.fromkeys(name for name in in_turn if name is not gap))
+        return _by_turns(rankings)
 
     def _matters(self, finding: Finding) -> bool:
         if not self.brief.judged:
@@ -136,24 +133,17 @@ class Contents:
         return finding.verdict not in (None, "negligible") or finding.note == ONLY_WHEN_MISSING
 
     def _shortlist(self) -> list[Hashable]:
-        if len(self.dataset.columns) <= _SURVEYED:
+        if len(self.dataset.columns) <= _NARROW:
             return list(self.dataset.columns)
         names = self.dataset.varying
-        shares = np.array([self._rough_importances(model, names) for model in self.brief.requests])
-        return [names[at] for at in np.argsort(-shares.max(axis=0), kind="stable")[:_SURVEYED]]
+        rankings = []
+        for request in self.brief.requests.values():
+            sizes = movements(request.subject, request.output, names)
+            rankings.append(sorted(names, key=sizes.__getitem__, reverse=True))
+        return _by_turns(rankings)[:_SHORTLIST]
 
-    def _rough_importances(self, model: Hashable, names: Sequence[Hashable]) -> np.ndarray:
-        """From a few rows and points, as shares of the greatest."""
-        subject = self.brief.requests[model].subject
-        if not subject.model.needs_whole_table:
-            dataset = subject.dataset.thinned(_SCREENING_ROWS)
-            subject = Subject(subject.model, dataset, subject.n_jobs, offset=subject.offset)
-        options = self.brief.options(model) | {"grid_resolution": _SCREENING_POINTS}
-        sizes = np.zeros(len(names))
-        for index, name in enumerate(names):
-            with step(index, len(names)):
-                try:
-                    sizes[index] = Request.checked(subject, name, **options).effect().importance
-                except ValueError:  # the survey will say why
-                    sizes[index] = np.nan
-        return np.nan_to_num(sizes / (np.nanmax(sizes, initial=0) or 1), nan=1e-9)
+
+def _by_turns(rankings: Sequence[Sequence[Hashable]]) -> list[Hashable]:
+    """The first of each ranking, then the second of each, and so on, without repeats."""
+    places = [(at, name) for ranking in rankings for at, name in enumerate(ranking)]
+    return list(dict.fromkeys(name for _, name in sorted(places, key=itemgetter(0))))

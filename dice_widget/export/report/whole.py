@@ -49,8 +49,8 @@ def cards_html(contents: Contents) -> str:
     notes = [f"Centred {quantity}, each card on its own scale."]
     if contents.chapters:
         notes.append("An underlined name leads to the feature's own section.")
-    if contents.n_unwritten:
-        notes.append(f"There is no room for {contents.n_unwritten:,} more that matter less.")
+    if contents.n_unwritten and brief.judged:
+        notes.append(f"For want of room, {contents.n_unwritten:,} more that matter have none.")
     if any(card.tag for card in cards):
         notes.append(f"{TAG_KEY.capitalize()}.")
     linked = (_link(contents, name, card.html()) for name, card in zip(names, cards, strict=True))
@@ -98,7 +98,7 @@ def _cells(finding: Finding, judged: bool) -> str:
     notes += [finding.note] if finding.note else []
     dot = f'<i class="dice-dot" style="background:{VERDICTS[finding.verdict]}"></i>'
     aside = html.text("; ".join(notes), "dice-quiet", "span")
-    return f"{cells}<td>{dot}{HEADLINES[finding.verdict]} {aside}</td>"
+    return f"{cells}<td><span>{dot}{HEADLINES[finding.verdict]}</span> {aside}</td>"
 
 
 def _pairs_table(contents: Contents, pairs: ranking.Ranking) -> str:
