@@ -273,6 +273,12 @@ def test_a_sum_behind_an_unknown_link_is_link_only(inverse, scale, name):
     assert effect_of(lambda X: inverse(2 * X.x1 * X.x2), X).verdict == "misleading"
 
 
+def test_clipping_does_not_hide_a_forests_interaction():
+    effect = truths.reference().effect("worst radius", scale="link")
+    assert effect.verdict == "partial"
+    assert "of the log-odds are clipped" in effect.summary()
+
+
 def test_the_log_scale_needs_positive_predictions():
     with pytest.raises(ValueError, match="above 0"):
         explained(truths.additive).effect("x1", scale="log")

@@ -20,7 +20,8 @@ _COARSE = np.array([0.25, 0.5, 0.75])
 FINE_BINS, COARSE_BINS = len(_FINE) + 2, len(_COARSE) + 2
 _MOST_ROWS = 10_000
 _MOST_COLUMNS = 100
-_SCREENING_BYTES = 32 << 20
+#: For the bins that are kept, and for the cells that a wide matrix is screened on.
+_BYTES = 32 << 20
 
 
 class BinnedRows(Remembering):
@@ -37,23 +38,23 @@ class BinnedRows(Remembering):
         self.dataset = dataset
         self.members, self.weights = shuffled(weights, _MOST_ROWS, dataset.seed)
         self.rows = rows[self.members]
+        self._kept: dict[Hashable, tuple[np.ndarray, bool]] = {}
 
     def candidates(self, own: Hashable, targets: Floats, some: Ints) -> list[Hashable]:
         """The features but `own`. Of a wide matrix, those most correlated with the targets.
 
         `targets` has a row for each of `some` of the rows.
         """
-        dataset = self.dataset
-        names = [name for name in dataset.varying if name != own]
-        if len(names) <= _MOST_COLUMNS or dataset.full.named:
-            return names
-        # Every other row, so that the rest stay a fair check of what is found.
-        half = slice(None, 2 * (_SCREENING_BYTES // dataset.full.bytes_per_row + 1), 2)
-        strengths = _correlations(dataset.full.build(self.rows[some[half]]), targets[half])
-        if strengths is None:
-            return names
-        best = [strengths[dataset.columns[name][0]] for name in names]
-        return [names[at] for at in np.argsort(best, kind="stable")[-_MOST_COLUMNS:]]
+        varying = self.dataset.varying
+        if len(varying) <= _MOST_COLUMNS + 1 or (screen := self._screen()) is None:
+            return [name for name in varying if name != own]
+        cells, spreads = screen
+        placed = np.zeros((len(self.rows), targets.shape[1]))
+        placed[some] = targets - targets.mean(axis=0)
+        placed = placed[::2][: cells.shape[1]]
+        strengths = np.square(cells @ (placed - placed.mean(axis=0))).sum(axis=1) / spreads
+        best = np.argpartition(-strengths, _MOST_COLUMNS)[:_MOST_COLUMNS]
+        return [varying[at] for at in np.sort(best) if varying[at] != own and strengths[at]]
 
     def bins(self, names: Sequence[Hashable]) -> np.ndarray:
         """(2, features, m) The fine and the coarse bin of each row."""
@@ -62,11 +63,34 @@ class BinnedRows(Remembering):
     def is_category(self, name: Hashable) -> bool:
         return self._binned(name)[1]
 
-    @remembered
     def _binned(self, name: Hashable) -> tuple[np.ndarray, bool]:
+        if name in self._kept:
+            return self._kept[name]
         feature = self.dataset.feature(name)
         cut = _commonest if feature.is_category else _quantile_bins
-        return np.array(cut(feature.at(self.rows)), dtype=np.uint8), feature.is_category
+        binned = np.array(cut(feature.at(self.rows)), dtype=np.uint8), feature.is_category
+        if len(self._kept) * binned[0].nbytes < _BYTES:
+            self._kept[name] = binned
+        return binned
+
+    @remembered
+    def _screen(self) -> tuple[sparse.csr_array, Floats] | None:
+        """(features, rows) The cells of a matrix of numbers, and each feature's sum of squares.
+
+        They are of every other row, so that the rest stay a fair check of what is found.
+        """
+        dataset, full = self.dataset, self.dataset.full
+        rows = self.rows[::2][: _BYTES // full.bytes_per_row + 1]
+        if (
+            full.named
+            or getattr(matrix := full.build(rows), "dtype", np.dtype(object)).kind not in "biuf"
+        ):
+            return None
+        columns = [dataset.columns[name][0] for name in dataset.varying]
+        cells = sparse.csr_array(matrix, dtype=np.float64).T.tocsr()[columns]
+        cells.data[~np.isfinite(cells.data)] = 0
+        spreads = (cells * cells).sum(axis=1) - cells.sum(axis=1) ** 2 / len(rows)
+        return cells, np.where(spreads > 0, spreads, np.inf)
 
 
 def bins_of(subject: Subject, rows: Ints, weights: Floats) -> BinnedRows:
@@ -109,15 +133,3 @@ def _quantile_bins(values: Floats) -> list[np.ndarray]:
         bins = np.searchsorted(edges, values, side="right")
         binnings.append(np.where(missing, len(shares) + 1, bins))
     return binnings
-
-
-def _correlations(matrix: object, targets: Floats) -> Floats | None:
-    """Up to a factor, each column's summed squared correlation. None unless all are numbers."""
-    dtype = getattr(matrix, "dtype", np.dtype(object))
-    if dtype.kind not in "biuf":
-        return None
-    cells = sparse.csr_array(matrix, dtype=np.float64)
-    cells.data[~np.isfinite(cells.data)] = 0
-    spreads = (cells * cells).sum(axis=0) - cells.sum(axis=0) ** 2 / len(targets)
-    products = np.square(cells.T @ (targets - targets.mean(axis=0))).sum(axis=1)
-    return np.divide(products, spreads, out=np.zeros(len(spreads)), where=spreads > 0)

@@ -12,6 +12,7 @@ from dice_widget.data.tables.base import Floats
 
 #: Probabilities are kept this far from 0 and 1, whose log-odds are infinite.
 LOGIT_CLIP = 1e-6
+LOGIT_LIMIT = float(-logit(LOGIT_CLIP))
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,8 @@ def mean_support(subject: Subject, curves: Curves) -> float:
 def related_features(subject: Subject, name: Hashable, output: int) -> list[Hashable]:
     """The features that go with this one beyond chance and that the model uses, closest first."""
     binned, sample = explained_bins(subject), _sample(subject, name)
+    if is_nearly_constant(subject.dataset.feature(name).at(sample.rows)):
+        return []
     names = binned.candidates(name, sample.targets, np.arange(len(sample)))
     if not names:
         return []
@@ -91,6 +93,11 @@ def related_features(subject: Subject, name: Hashable, output: int) -> list[Hash
     least = _LEAST_ASSOCIATION + np.log(len(names)) / 2
     closest = np.argsort(-scores, kind="stable")[:_MOST_RELATED]
     return in_use(subject, output, [names[at] for at in closest if scores[at] > least])
+
+
+def is_nearly_constant(values: Floats) -> bool:
+    """Whether so few rows differ from the rest that no absence of them could mean anything."""
+    return bool(len(values) - np.unique(values, return_counts=True)[1].max() <= _LEAST_ABSENT)
 
 
 def _sample(subject: Subject, name: Hashable) -> Sample:

@@ -11,7 +11,7 @@ import numpy as np
 from dice_widget.analysis.core.binned import explained_bins
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.core.usage import in_use
-from dice_widget.analysis.stats.support import related_features
+from dice_widget.analysis.stats.support import is_nearly_constant, related_features
 from dice_widget.data.feature import Feature
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats
@@ -45,9 +45,9 @@ def tie_of(subject: Subject, name: Hashable, output: int) -> Tie | None:
     """The first tie found to columns that the model uses."""
     binned, dataset = explained_bins(subject), subject.dataset
     feature, rows = dataset.feature(name), binned.rows[:_ROWS]
-    if len(rows) < _FEWEST_ROWS:
-        return None
     own = feature.at(rows)
+    if len(rows) < _FEWEST_ROWS or is_nearly_constant(own):
+        return None
     related = [dataset.feature(other) for other in related_features(subject, name, output)]
     for other in related:
         if _follows(feature, own, other.at(rows)):

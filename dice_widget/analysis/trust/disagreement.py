@@ -11,9 +11,10 @@ from typing import Literal
 import numpy as np
 
 from dice_widget.analysis.core.curves import Curves, centred, row_blocks
-from dice_widget.analysis.core.scales import LOG, LOGIT, Transform
+from dice_widget.analysis.core.scales import LOG, LOGIT, LOGIT_LIMIT, Transform
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.trust.pattern import pattern_of
+from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats
 from dice_widget.kernels.progress import step
 from dice_widget.models.model import Scale
@@ -40,15 +41,36 @@ def cause_of(subject: Subject, curves: Curves) -> tuple[Cause, Scale | None]:
     """The cause, and for a link the scale that undoes it."""
     if _is_slight(subject, curves):
         return "none", None
-    if curves.scale != "response":
-        # Clipping bends log-odds that are parallel.
-        is_clipped = subject.transform(curves.output, curves.scale) is LOGIT
-        if is_clipped and _left_between_clips(curves) < _LEFT_BY_LINK:
+    if clipped_share(subject, curves):
+        # Clipping bends parallel log-odds, and its jumps drown any pattern in the others.
+        if _left_between_clips(curves) < _LEFT_BY_LINK:
             return "none", None
+        if cause_of(subject, curves_on(subject, curves, "response"))[0] == "interaction":
+            return "interaction", None
+    if curves.scale != "response":
         return "interaction" if _is_real(subject, curves) else "scatter", None
     if scale := _exact_link(subject, curves):
         return "link", scale
-    return _beyond_link(subject, curves) if _is_real(subject, curves) else ("scatter", None)
+    if _is_real(subject, curves):
+        return _beyond_link(subject, curves)
+    if subject.model.has_raw_score:
+        linked = curves_on(subject, curves, "link")
+        if linked.missed_share < curves.missed_share / 2 and not _is_real(subject, linked):
+            return "link", "link"
+    return "scatter", None
+
+
+@remembered
+def clipped_share(subject: Subject, curves: Curves) -> float:
+    """The share of the predictions whose log-odds had to be clipped."""
+    if subject.transform(curves.output, curves.scale) is not LOGIT:
+        return 0.0
+    inside = sum(np.count_nonzero(_is_inside(curves.ice[rows])) for rows in row_blocks(curves.ice))
+    return 1 - inside / curves.ice.size
+
+
+def _is_inside(log_odds: Floats) -> np.ndarray:
+    return np.abs(log_odds) < LOGIT_LIMIT - 0.01
 
 
 def curves_on(subject: Subject, curves: Curves, scale: Scale) -> Curves:
@@ -113,7 +135,7 @@ def _left_between_clips(curves: Curves) -> float:
     """The share of the log-odds' steps that differs between rows, where neither end is clipped."""
     moments = np.zeros((3, len(curves.grid) - 1))
     for block in row_blocks(curves.ice):
-        is_inside = np.abs(curves.ice[block]) < LOGIT.forward(np.array(LOGIT.clip[1])) - 0.01
+        is_inside = _is_inside(curves.ice[block])
         is_known = is_inside[:, 1:] & is_inside[:, :-1]
         steps = np.diff(curves.ice[block]) * is_known
         moments += [curves.weights[block] @ each for each in (is_known, steps, steps**2)]

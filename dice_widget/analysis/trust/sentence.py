@@ -9,11 +9,17 @@ import numpy as np
 from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.ruletree.rules import listed
-from dice_widget.analysis.stats.direction import Move, against_share, average_move, widest_move
+from dice_widget.analysis.stats.direction import (
+    SLIGHT,
+    Move,
+    against_share,
+    average_move,
+    widest_move,
+)
 from dice_widget.analysis.stats.support import mean_support
 from dice_widget.analysis.stats.ties import Tie
 from dice_widget.analysis.text import HEADLINES, amount, percent
-from dice_widget.analysis.trust.disagreement import RELIABLE_BELOW, curves_on
+from dice_widget.analysis.trust.disagreement import RELIABLE_BELOW, clipped_share, curves_on
 from dice_widget.analysis.trust.pattern import pattern_of
 from dice_widget.analysis.trust.ranges import unreliable_stretches
 from dice_widget.analysis.trust.verdict import (
@@ -25,8 +31,8 @@ from dice_widget.data.feature import rounded
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.memory import remembered
 
-#: The mean support below which the sentence mentions it.
-_LOW_SUPPORT = 0.92
+#: The mean support below which the sentence mentions it, and does so before the ranges.
+_LOW_SUPPORT, _VERY_LOW_SUPPORT = 0.92, 0.5
 #: Remarks on a PDP in doubt are left out beyond this many letters. The panes show them anyway.
 _MOST_LETTERS = 180
 _MOST_NAMED = 3
@@ -48,14 +54,20 @@ def _remarks(subject: Subject, curves: Curves) -> Iterator[str]:
     """The most telling first."""
     if subject.model.is_noisy and is_in_doubt(subject, curves):
         yield "the model's random noise counts as disagreement"
-    if stretches := unreliable_stretches(subject, curves):
-        yield f"rows differ mostly {_where(curves.grid, stretches)}"
     if acts_only_when_missing(subject, curves):
         yield "a missing value, though, does move them"
-    if judgement_of(subject, curves).verdict not in ("negligible", "extrapolated"):
-        support = mean_support(subject, curves)
-        if support < _LOW_SUPPORT:
-            yield f"{percent(1 - support)} of the rows it averages are unlike the data"
+    if judgement_of(subject, curves).verdict in ("negligible", "extrapolated"):
+        return
+    if (clipped := clipped_share(subject, curves)) >= _FEW_ROWS:
+        yield f"{percent(clipped)} of the log-odds are clipped"
+    support = mean_support(subject, curves)
+    unlike = f"{percent(1 - support)} of the rows it averages are unlike the data"
+    if support < _VERY_LOW_SUPPORT:
+        yield unlike
+    if stretches := unreliable_stretches(subject, curves):
+        yield f"rows differ mostly {_where(curves.grid, stretches)}"
+    if _VERY_LOW_SUPPORT <= support < _LOW_SUPPORT:
+        yield unlike
 
 
 def _negligible(subject: Subject, curves: Curves) -> str:
@@ -128,7 +140,7 @@ def _tied(tie: Tie) -> str:
 def _partial(subject: Subject, curves: Curves) -> str:
     move = average_move(curves)
     sign = np.sign(move.mean)
-    share = move.going(sign, least=0)[0]
+    share = move.going(sign, least=SLIGHT / 2)[0]
     who = "nearly all rows" if share >= 1 - _FEW_ROWS else f"{percent(share)} of rows"
     size = abs(move.mean)
     low, high = (amount(rounded(end, size / 100 or 1)) for end in np.sort(sign * move.for_most))
