@@ -6,13 +6,12 @@ from collections.abc import Hashable, Iterable, Mapping
 
 import numpy as np
 
-from dice_widget.analysis.core.curves import Curves
-from dice_widget.analysis.core.subject import LOGIT_CLIP
+from dice_widget.analysis.core.scales import LOGIT_LIMIT
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.text import counted, percent, sample_words
+from dice_widget.analysis.trust.disagreement import clipped_share
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.grids.grid import Grid, Stretch
-from dice_widget.data.memory import remembered
 from dice_widget.scene.feature_tab.panes import Scene
 
 
@@ -36,17 +35,8 @@ def scope_line(scenes: Mapping[Hashable, Scene]) -> str:
 
 
 def _clipped(effect: Effect) -> str:
-    curves = effect.curves
-    if curves.scale != "link" or effect.subject.model.has_raw_score:
-        return ""
-    limit = -np.log(LOGIT_CLIP)
-    share = _share_beyond(curves, limit - 0.01)
-    return f"{percent(share)} of log-odds are clipped at ±{limit:.1f}" if share else ""
-
-
-@remembered
-def _share_beyond(curves: Curves, limit: float) -> float:
-    return float(np.mean(np.abs(curves.ice) > limit))
+    share = clipped_share(effect.subject, effect.curves)
+    return f"{percent(share)} of log-odds are clipped at ±{LOGIT_LIMIT:.1f}" if share else ""
 
 
 def selection_words(dataset: Dataset, selection: list[int]) -> str:

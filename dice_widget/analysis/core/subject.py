@@ -12,7 +12,6 @@ import numpy as np
 from dice_widget.analysis.core.cache import CurveCache
 from dice_widget.analysis.core.curves import Curves, normalised, read_only
 from dice_widget.analysis.core.scales import LOG, LOGIT, Transform
-from dice_widget.analysis.core.scales import LOGIT_CLIP as LOGIT_CLIP
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.memory import Remembering, remembered
