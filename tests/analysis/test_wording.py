@@ -62,6 +62,13 @@ def test_each_verdict_has_its_sentence(truth, form, feature, pattern):
     assert len(summary) <= 185
 
 
+def test_a_pdp_that_turns_is_quoted_both_ways():
+    summary = explained(truths.additive).effect("x1").summary()
+    assert re.search(
+        r"falls by 0\.8\d* in every row, and from \S+ to 0\.9\d* it rises by 0\.8", summary
+    )
+
+
 def test_the_link_is_named():
     summary = reference("linear").effect("worst radius", **REFERENCE).summary()
     assert "% here, nothing on the log-odds scale" in summary

@@ -84,6 +84,21 @@ def average_move(curves: Curves) -> Move:
     return _move(curves, curves.pdp[None], np.ones(1))
 
 
+def return_move(curves: Curves) -> Move | None:
+    """The PDP's way back before or after `average_move`, if it undoes much of that."""
+    main, usual = average_move(curves), _usual_points(curves)
+    if curves.grid.feature.is_category:
+        return None
+    heights = np.sign(main.mean) * curves.pdp
+    legs = []
+    if len(before := usual[usual < main.start]):
+        legs.append(_between(curves, before[heights[before].argmax()], main.start))
+    if len(after := usual[usual > main.end]):
+        legs.append(_between(curves, main.end, after[heights[after].argmin()]))
+    back = [leg for leg in legs if -leg.mean * main.mean > _LEAST_SWING * main.mean**2]
+    return max(back, key=lambda leg: abs(leg.mean), default=None)
+
+
 def widest_move(curves: Curves) -> Move:
     """Between the two points that the rows' own curves put furthest apart."""
     some = by_weight(curves.weights, _ROWS, np.random.default_rng(0))
@@ -91,18 +106,24 @@ def widest_move(curves: Curves) -> Move:
 
 
 def _move(curves: Curves, lines: Floats, weights: Floats) -> Move:
-    lines, density = centred(lines.copy(), curves.density), curves.density
-    if curves.grid.feature.is_category:
-        is_usual = density >= _TAIL * density.max()
-    else:
-        is_usual = (density.cumsum() >= _TAIL) & (density.cumsum() - density <= 1 - _TAIL)
-    *ends, swing = _furthest(lines, weights, np.flatnonzero(is_usual))
-    *all_ends, whole = _furthest(lines, weights, np.arange(len(density)))
+    lines = centred(lines.copy(), curves.density)
+    *ends, swing = _furthest(lines, weights, _usual_points(curves))
+    *all_ends, whole = _furthest(lines, weights, np.arange(len(curves.grid)))
     start, end = sorted(ends if swing >= _LEAST_SWING * whole else all_ends)
     if not curves.grid.feature.is_ordered and curves.pdp[end] < curves.pdp[start]:
         start, end = end, start
-    start, end = int(start), int(end)
-    return Move(start, end, curves.ice[:, end] - curves.ice[:, start], curves.weights)
+    return _between(curves, start, end)
+
+
+def _between(curves: Curves, start: int, end: int) -> Move:
+    return Move(int(start), int(end), curves.ice[:, end] - curves.ice[:, start], curves.weights)
+
+
+def _usual_points(curves: Curves) -> Ints:
+    density = curves.density
+    if curves.grid.feature.is_category:
+        return np.flatnonzero(density >= _TAIL * density.max())
+    return np.flatnonzero((density.cumsum() >= _TAIL) & (density.cumsum() - density <= 1 - _TAIL))
 
 
 def _furthest(lines: Floats, weights: Floats, points: Ints) -> tuple[int, int, float]:

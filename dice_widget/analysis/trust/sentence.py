@@ -14,6 +14,7 @@ from dice_widget.analysis.stats.direction import (
     Move,
     against_share,
     average_move,
+    return_move,
     widest_move,
 )
 from dice_widget.analysis.stats.support import mean_support
@@ -87,15 +88,22 @@ def _reliable(subject: Subject, curves: Curves) -> str:
     move = average_move(curves)
     size = amount(abs(move.mean))
     if not curves.hidden:
-        return f"{_goes(curves, move)} by {size} in every row"
-    return f"{_goes(curves, move)} by {size}, much alike in all rows"
+        return f"{_goes(curves, move)} by {size} in every row{_way_back(curves)}"
+    return f"{_goes(curves, move)} by {size}, much alike in all rows{_way_back(curves)}"
 
 
 def _noisy(subject: Subject, curves: Curves) -> str:
     move, scatter = average_move(curves), "rows differ no more than noise can make them"
     if abs(move.mean) < np.sqrt(curves.hidden):
         return f"the PDP is nearly flat; {scatter}"
-    return f"{_goes(curves, move)} by {amount(abs(move.mean))}; {scatter}"
+    return f"{_goes(curves, move)} by {amount(abs(move.mean))}{_way_back(curves)}; {scatter}"
+
+
+def _way_back(curves: Curves) -> str:
+    if (move := return_move(curves)) is None:
+        return ""
+    goes = "rises" if move.mean > 0 else "falls"
+    return f", and {_stretch(curves, move)} it {goes} by {amount(abs(move.mean))}"
 
 
 def _link_only(subject: Subject, curves: Curves) -> str:
