@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy, deepcopy
 from dataclasses import replace
+from functools import cached_property
 from inspect import ismethod
 from typing import Any, Literal
 
@@ -122,7 +123,7 @@ class Model:
         """Whether the response itself is a score that no link follows."""
         return self.scoring.kind is Kind.SCORE
 
-    @property
+    @cached_property
     def has_known_link(self) -> bool:
         """False for functions, unknown classes and committees, which may hide any link."""
         final = last_estimator(self.estimator)

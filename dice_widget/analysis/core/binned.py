@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,10 +19,16 @@ _FINE = np.array([1, 2.5, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 97.5, 99]) 
 _COARSE = np.array([0.25, 0.5, 0.75])
 #: Each has one more for missing values, or for the rarer levels.
 FINE_BINS, COARSE_BINS = len(_FINE) + 2, len(_COARSE) + 2
-_MOST_ROWS = 10_000
+_MOST_ROWS, NUMBER_ROWS = 10_000, 2000
 _MOST_COLUMNS = 100
 #: For the bins that are kept, and for the cells that a wide matrix is screened on.
 _BYTES = 32 << 20
+
+
+class _Column(NamedTuple):
+    bins: np.ndarray
+    is_category: bool
+    numbers: Floats | None
 
 
 class BinnedRows(Remembering):
@@ -38,7 +45,7 @@ class BinnedRows(Remembering):
         self.dataset = dataset
         self.members, self.weights = shuffled(weights, _MOST_ROWS, dataset.seed)
         self.rows = rows[self.members]
-        self._kept: dict[Hashable, tuple[np.ndarray, bool]] = {}
+        self._kept: dict[Hashable, _Column] = {}
 
     def candidates(self, own: Hashable, targets: Floats, some: Ints) -> list[Hashable]:
         """The features but `own`. Of a wide matrix, those most correlated with the targets.
@@ -58,18 +65,26 @@ class BinnedRows(Remembering):
 
     def bins(self, names: Sequence[Hashable]) -> np.ndarray:
         """(2, features, m) The fine and the coarse bin of each row."""
-        return np.stack([self._binned(name)[0] for name in names], axis=1)
+        return np.stack([self._binned(name).bins for name in names], axis=1)
+
+    def numbers(self, names: Sequence[Hashable]) -> dict[Hashable, Floats]:
+        """The values, in the first `NUMBER_ROWS` rows, of those features that are numbers."""
+        columns = {name: self._binned(name).numbers for name in names}
+        return {name: values for name, values in columns.items() if values is not None}
 
     def is_category(self, name: Hashable) -> bool:
-        return self._binned(name)[1]
+        return self._binned(name).is_category
 
-    def _binned(self, name: Hashable) -> tuple[np.ndarray, bool]:
+    def _binned(self, name: Hashable) -> _Column:
         if name in self._kept:
             return self._kept[name]
         feature = self.dataset.feature(name)
         cut = _commonest if feature.is_category else _quantile_bins
-        binned = np.array(cut(feature.at(self.rows)), dtype=np.uint8), feature.is_category
-        if len(self._kept) * binned[0].nbytes < _BYTES:
+        values = feature.at(self.rows)
+        is_number = not feature.is_category or len(feature.levels) == 2
+        numbers = values[:NUMBER_ROWS].copy() if is_number else None
+        binned = _Column(np.array(cut(values), dtype=np.uint8), feature.is_category, numbers)
+        if len(self._kept) * (binned.bins.nbytes + 8 * NUMBER_ROWS) < _BYTES:
             self._kept[name] = binned
         return binned
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from dice_widget.analysis.core.binned import explained_bins
+from dice_widget.analysis.core.binned import NUMBER_ROWS, explained_bins
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.core.usage import in_use
 from dice_widget.analysis.stats.support import is_nearly_constant, related_features
@@ -16,7 +16,7 @@ from dice_widget.data.feature import Feature
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats
 
-_ROWS, _FEWEST_ROWS = 2000, 30
+_FEWEST_ROWS = 30
 #: How far apart rows that are neighbours in one column may be in another, against any two rows.
 _MOST_APART = 0.03
 #: What a formula may leave of nine tenths of the rows' departures from the median.
@@ -44,7 +44,7 @@ class Tie:
 def tie_of(subject: Subject, name: Hashable, output: int) -> Tie | None:
     """The first tie found to columns that the model uses."""
     binned, dataset = explained_bins(subject), subject.dataset
-    feature, rows = dataset.feature(name), binned.rows[:_ROWS]
+    feature, rows = dataset.feature(name), binned.rows[:NUMBER_ROWS]
     own = feature.at(rows)
     if len(rows) < _FEWEST_ROWS or is_nearly_constant(own):
         return None
@@ -54,9 +54,10 @@ def tie_of(subject: Subject, name: Hashable, output: int) -> Tie | None:
             return Tie("source", (other.name,))
     is_known = np.isfinite(own)
     names = binned.candidates(name, np.where(is_known, own, 0)[:, None], np.arange(len(rows)))
-    features = [each for each in map(dataset.feature, names) if _is_number(each)]
-    columns = {each.name: each.at(rows[is_known]) for each in features}
-    while _is_number(feature) and (tie := next(_ties(own[is_known], columns), None)):
+    columns = binned.numbers(names) if binned.numbers([name]) else {}
+    if not is_known.all():
+        columns = {other: values[is_known] for other, values in columns.items()}
+    while tie := next(_ties(own[is_known], columns), None):
         ignored = set(tie.columns) - set(in_use(subject, output, tie.columns))
         if not ignored:
             return tie
@@ -65,10 +66,6 @@ def tie_of(subject: Subject, name: Hashable, output: int) -> Tie | None:
         if _follows(other, other.at(rows), own):
             return Tie("derived", (other.name,))
     return None
-
-
-def _is_number(feature: Feature) -> bool:
-    return not feature.is_category or len(feature.levels) == 2
 
 
 def _follows(feature: Feature, values: Floats, given: Floats) -> bool:
@@ -88,7 +85,7 @@ def _follows(feature: Feature, values: Floats, given: Floats) -> bool:
 
 
 def _ties(own: Floats, columns: dict[Hashable, Floats]) -> Iterator[Tie]:
-    if len(own) < _FEWEST_ROWS:
+    if len(own) < _FEWEST_ROWS or not columns:
         return
     if found := _exclusive_flags(own, columns):
         yield Tie("dummies", found)
@@ -129,11 +126,11 @@ def _formula(own: Floats, columns: dict[Hashable, Floats]) -> tuple[Hashable, ..
     if not columns or not np.ptp(own):
         return ()
     table = np.array([*columns.values()])
-    is_known = np.isfinite(table)
-    table = np.where(is_known, table, 0)
-    table -= (table.sum(axis=1) / np.maximum(is_known.sum(axis=1), 1))[:, None]
-    table *= is_known
-    table /= np.linalg.norm(table, axis=1, keepdims=True) + 1e-300
+    for values in (table[at] for at in np.flatnonzero(~np.isfinite(table.sum(axis=1)))):
+        is_known = np.isfinite(values)
+        values[~is_known] = values[is_known].mean() if is_known.any() else 0
+    table -= table.mean(axis=1, keepdims=True)
+    table /= np.sqrt(np.einsum("ij,ij->i", table, table))[:, None] + 1e-300
     target = own - own.mean()
     left, remainders, chosen = target.copy(), table.copy(), []
     for _ in range(min(_MOST_TERMS, len(own) // 10)):

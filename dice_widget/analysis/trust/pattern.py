@@ -28,8 +28,8 @@ from dice_widget.data.sample import weighted_sample
 from dice_widget.data.tables.base import Floats, Ints
 
 _ROWS, _POINTS = 1000, 100
-#: An effect under this share of the predictions' spread is judged on fewer rows.
-_TINY_EFFECT, _FEWER_ROWS = 0.01, 250
+#: Disagreement under this share of the predictions' spread is judged on fewer rows.
+_TINY, _FEWER_ROWS = 0.025, 300
 _SHAPES = 3
 #: How many features enter alone, and how many of the best of those in pairs.
 _SINGLES, _PAIRED = 6, 3
@@ -69,7 +69,7 @@ def pattern_of(subject: Subject, curves: Curves, link: Transform | None) -> Patt
     # Rows with unusual curves are drawn more often and count for less.
     odds = 1 + curves.departures[binned.members] / curves.hidden
     rng = np.random.default_rng(subject.dataset.seed)
-    is_tiny = curves.importance < _TINY_EFFECT * subject.spread(curves.output, curves.scale)
+    is_tiny = np.sqrt(curves.hidden) < _TINY * subject.spread(curves.output, curves.scale)
     some, weights = weighted_sample(binned.weights * odds, _FEWER_ROWS if is_tiny else _ROWS, rng)
     weights = weights / odds[some]
     weights /= weights.sum()
@@ -143,10 +143,11 @@ def _explained(terms: list[np.ndarray], scores: Floats, weights: Floats) -> floa
     cells = np.array(terms) + COARSE_BINS**2 * np.arange(len(terms))[:, None]
     columns = (np.bincount(cells.ravel()) > 0).cumsum()[cells] - 1
     roots = np.sqrt(weights)
-    design = np.zeros((len(weights), columns.max() + 1))
+    design = np.zeros((len(weights), columns.max() + 1), dtype=np.float32)
     design[np.arange(len(weights)), columns] = roots
-    scores = scores * roots[:, None]
-    solved = design @ np.linalg.inv(design.T @ design + _SHRINKAGE * np.eye(design.shape[1]))
+    scores = (scores * roots[:, None]).astype(np.float32)
+    gram = design.T @ design + _SHRINKAGE * np.eye(design.shape[1])
+    solved = design @ np.linalg.inv(gram).astype(np.float32)
     leverages = np.einsum("ij,ij->i", solved, design)
     errors = (scores - solved @ (design.T @ scores)) / (1 - leverages[:, None])
     return float(np.clip((np.square(scores).sum() - np.square(errors).sum()) / len(weights), 0, 1))
