@@ -1,6 +1,8 @@
 """What was on screen is what a saved notebook shows, wherever it is opened."""
 
+import ipywidgets
 import nbformat
+import pytest
 from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 from playwright.sync_api import expect
@@ -14,7 +16,20 @@ CELLS = (
     "from ipywidgets import HBox, Tab\n"
     "Tab([HBox([DiceWidget(criss_cross, X, 'x3', panes='pdp')])])",
 )
+IS_VERSION_7 = ipywidgets.__version__.startswith("7.")
+#: ipywidgets 7 lets nobody replace this.
+BOX_REPR = () if IS_VERSION_7 else ("children=",)
 TOGGLE_SAVED_STATE = "@jupyter-widgets/jupyterlab-manager:saveWidgetState"
+FREED = """
+subjects = [weakref.ref(each.explainer.subject) for each in (w, old)]
+def is_freed(reference):
+    for _ in range(100):  # a picture that was being drawn lets go a moment later
+        gc.collect()
+        if reference() is None:
+            return True
+        time.sleep(0.1)
+    return False
+"""
 
 
 def stored(notebook):
@@ -32,7 +47,7 @@ def expect_only_pictures(page, notebook):
     assert [image.get_attribute("src") for image in images.all()] == sources
     assert images.first.evaluate("image => image.naturalWidth") >= 700
     expect(page.locator(".dice:visible")).to_have_count(0)
-    for words in ("Error displaying widget", "Loading widget", "children="):
+    for words in ("Error displaying widget", "Loading widget", *BOX_REPR):
         expect(page.get_by_text(words).locator("visible=true")).to_have_count(0)
 
 
@@ -89,6 +104,7 @@ def test_a_batch_run_stores_finished_pictures_and_follows_later_cells(browser, t
     expect_pictures_in_html(browser, notebook, tmp_path / "page.html")
 
 
+@pytest.mark.skipif(IS_VERSION_7, reason="It cannot restore widgets that change as the page loads.")
 def test_a_cell_run_again_after_a_reload_stops_and_frees_its_old_widget(lab):
     lab.run(
         "import gc, weakref\n"
@@ -106,10 +122,9 @@ def test_a_cell_run_again_after_a_reload_stops_and_frees_its_old_widget(lab):
     calls = lab.value("len(calls)")
     assert lab.run("time.sleep(0.5)", "len(calls)") == calls
 
-    lab.run("subjects = [weakref.ref(each.explainer.subject) for each in (w, old)]")
-    alive = "[subject() is not None for subject in subjects]"
+    lab.run(FREED)
     lab.show(cell)
-    assert lab.run("gc.collect()", alive) == [False, True]  # a name still refers to the first
+    assert lab.value("(is_freed(subjects[0]), old.comm is None)") == (True, False)  # it has a name
     lab.run("del old")
     lab.show(cell)
-    assert lab.run("gc.collect()", alive) == [False, False]
+    assert lab.value("is_freed(subjects[1])")
