@@ -67,6 +67,14 @@ def test_bins_hold_enough_rows_and_levels_are_never_merged():
     assert 10 <= len(bins.x) <= 20
 
 
+def test_masked_cells_and_empty_text_are_blanks():
+    known = np.flatnonzero(y < 1)
+    for model, blanked in [(LINE, np.ma.masked_greater(y, 1)), (GRADER, GRADE.where(y < 1, ""))]:
+        np.testing.assert_array_equal(
+            DiceExplainer(model, X, y=blanked).subject.outcome.rows, known
+        )
+
+
 def test_y_is_copied():
     own = y.to_numpy().copy()
     explainer = DiceExplainer(LINE, X, y=own)

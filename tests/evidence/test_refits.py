@@ -150,6 +150,20 @@ def test_fit_serves_a_function_and_gets_the_keywords_that_it_names():
     np.testing.assert_allclose(own, margin(LINE, sample_weight=weights))
 
 
+def test_an_estimators_own_fit_method_does_not_overwrite_it():
+    model = LinearRegression().fit(X, y)
+    np.testing.assert_allclose(margin(model, fit=model.fit), margin(LINE))
+    np.testing.assert_array_equal(model.coef_, LINE.coef_)
+
+
+def test_a_class_that_y_lacks_stands_in_the_way_of_no_other():
+    grades = np.digitize(y, [-1, 1])
+    explainer = DiceExplainer(LogisticRegression().fit(X, grades), X[y > -1], y=grades[y > -1])
+    assert explainer.evidence("c", 2, target=2).margin.max() > 0
+    with pytest.raises(ValueError, match="no row of the class 0"):
+        explainer.evidence("c", target=0)
+
+
 def test_fit_serves_one_column_of_probabilities_with_text_labels():
     labels = np.where(y > 0, "yes", "no")
     model = LogisticRegression().fit(X, labels)
@@ -162,6 +176,7 @@ def test_fit_serves_one_column_of_probabilities_with_text_labels():
     [
         (LINE, {"y": None}, "Pass them as y="),
         (LINE, {"X": X[:6], "y": y[:6]}, "at least 10 rows"),
+        (LINE, {"y": y * 0}, "same value in every row"),
         (lambda X: X["a"], {}, "Pass fit="),
         (LINE, {"fit": lambda X, y: LINE}, "frozen"),
         (LINE, {"fit": lambda X, y: None}, "returned None"),

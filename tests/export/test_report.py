@@ -82,15 +82,15 @@ def test_it_shows_evidence_that_is_at_hand_and_never_refits(tmp_path):
 def test_a_wide_table_is_cut_to_the_features_that_matter_most(tmp_path, monkeypatch):
     monkeypatch.setattr(contents, "_NARROW", 20)
     monkeypatch.setattr(contents, "_SHORTLIST", 10)
-    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 60))).add_prefix("x")
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 30))).add_prefix("x")
 
     def model(X):
-        return X.sum(axis=1) + 20 * X["x57"] * X["x31"]  # which have no effect on average
+        return X.sum(axis=1) + 20 * X["x27"] * X["x11"]  # which have no effect on average
 
     page = read(DiceExplainer(model, wide).report(tmp_path / "r.html", max_features=2))
-    assert set(chapters(page)) == {"x57", "x31"}
+    assert set(chapters(page)) == {"x27", "x11"}
     assert page.count('class="dice-card"') == 10
-    assert "Not listed: 50 features" in page
+    assert "Not listed: 20 features" in page
 
 
 def test_a_feature_that_the_model_fails_on_is_named_and_the_rest_are_written(tmp_path):

@@ -89,6 +89,8 @@ def _as_frame(y: Any, dataset: Dataset) -> pd.DataFrame:
     if isinstance(y, str):
         raise TypeError(f"y must hold the outcome of each row of X, not a name such as {y!r}.")
     is_pandas = isinstance(y, pd.Series | pd.DataFrame)
+    if np.ma.isMaskedArray(y):
+        y = y.tolist()  # with None where it is masked
     if not is_pandas:
         # As objects, so that one text among numbers does not turn them all into text.
         y = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
@@ -137,6 +139,8 @@ def _is_two_texts(column: pd.Series) -> bool:
 
 
 def _read_target(column: pd.Series, classes: tuple[Any, ...]) -> Target:
+    if "" not in classes and not pd.api.types.is_numeric_dtype(column):
+        column = column.mask(column.isin([""]))  # a blank, as some readers of text files leave it
     if not classes:
         return Target(column.name, _numbers(column))
     codes, found = pd.factorize(column)

@@ -26,17 +26,23 @@ class Learner:
 
     def __init__(self, model: Model, fit: Callable[..., Any] | None) -> None:
         self._function, self._settings = fit, model.conditions.settings or {}
-        if fit is not None:
+        source = model.estimator
+        if ismethod(fit) and fit.__name__ == "fit" and _holds_estimator(fit.__self__):
+            # Calling `fit=estimator.fit` would overwrite that estimator, so it is cloned instead.
+            self._function, source = None, fit.__self__
+        elif fit is not None:
             return
-        require_refittable(model)
-        self._method = model.estimator.__name__ if ismethod(model.estimator) else None
+        if not (_holds_estimator(owner_of(source)) and hasattr(owner_of(source), "fit")):
+            raise RefitError(f"The model ({model.name}) is nothing that can be cloned. {_HINT}")
+        self._method = source.__name__ if ismethod(source) else None
         self._is_log = model.scoring.inverse_link is np.exp
         self._is_linked = bool(model.scoring.classes or model.scoring.inverse_link)
-        final = last_estimator(model.estimator)
-        self._offset_keyword = library_of(final).offset_keyword
-        self._keywords = library_of(final).fit_keywords(final)
+        final = last_estimator(source)
+        library = library_of(final)
+        self._offset_keyword = library.offset_keyword
         try:
-            self._template = _unfitted(owner_of(model.estimator))
+            self._keywords = library.fit_keywords(final) if library.is_fitted(final) else {}
+            self._template = _unfitted(owner_of(source))
         except Exception as error:
             raise RefitError(f"The model cannot be cloned: {explained(error)} {_HINT}") from error
 
@@ -104,12 +110,6 @@ class Learner:
         if self._is_linked:
             raise RefitError(f"This learner takes no offset when it is fitted. {_HINT}")
         return y - offset, weights
-
-
-def require_refittable(model: Model) -> None:
-    owner = owner_of(model.estimator)
-    if not (hasattr(owner, "get_params") and hasattr(owner, "fit")):
-        raise RefitError(f"The model ({model.name}) is no estimator that can be cloned. {_HINT}")
 
 
 def _unfitted(value: Any) -> Any:

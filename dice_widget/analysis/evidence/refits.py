@@ -73,6 +73,8 @@ class Refits:
             raise ValueError("Evidence needs the observed outcomes. Pass them as y=.")
         if len(subject.outcome.rows) < _LEAST_ROWS:
             raise RefitError(f"Refits need at least {_LEAST_ROWS} rows that have an outcome.")
+        if not any(np.ptp(t.values[subject.outcome.rows]) for t in subject.outcome.targets):
+            raise RefitError("y has the same value in every row, so there is nothing to refit to.")
         self._subject, self._outcome = subject, subject.outcome
         self._learner = Learner(subject.model, subject.fit)
         dataset = subject.dataset
@@ -114,9 +116,12 @@ class Refits:
     def output_of(self, refit: Subject, output: int) -> int:
         """The refit's output that stands for one of the user's model."""
         own, theirs = self._subject.model.outputs, refit.model.outputs
+        if own.are_classes and theirs.are_classes and set(theirs.labels) <= set(own.labels):
+            if (found := Lookup(theirs.labels).get(own.labels[output])) is None:
+                raise RefitError(f"y has no row of the class {own.labels[output]!r} to refit to.")
+            return found
         if len(own) == len(theirs):
-            found = Lookup(theirs.labels).get(own.labels[output])
-            return output if found is None or set(own.labels) != set(theirs.labels) else found
+            return output
         if {len(own), len(theirs)} == {1, 2} and (own.are_classes or theirs.are_classes):
             return theirs.index(None)
         raise RefitError(f"A refit has {len(theirs)} outputs, but the model has {len(own)}.")

@@ -54,6 +54,8 @@ def _own_warning(subject: Subject, output: int) -> str:
 @remembered
 def _held_out_warning(subject: Subject, output: int) -> str:
     """On its own training rows, a model that has memorised noise looks as good as any."""
+    if not np.ptp(subject.outcome.values(output)[subject.outcome.rows]):
+        return ""
     refits = made_refits(subject)
     count = min(_HELD_OUT_REFITS, wanted_counts(subject, None).halves)
     unseen = (refits.left_out(index) for index in range(count))
