@@ -69,7 +69,8 @@ def test_bins_hold_enough_rows_and_levels_are_never_merged():
 
 def test_masked_cells_and_empty_text_are_blanks():
     known = np.flatnonzero(y < 1)
-    for model, blanked in [(LINE, np.ma.masked_greater(y, 1)), (GRADER, GRADE.where(y < 1, ""))]:
+    masked = np.ma.masked_greater(y.to_numpy(), 1)
+    for model, blanked in [(LINE, masked), (GRADER, GRADE.where(y < 1, ""))]:
         np.testing.assert_array_equal(
             DiceExplainer(model, X, y=blanked).subject.outcome.rows, known
         )
