@@ -108,6 +108,13 @@ def test_an_effect_that_no_half_can_learn_is_not_called_sure():
     assert evidence.summary().endswith("The PDP spans 4.9, give or take 4.9.")
 
 
+def test_a_real_interaction_that_leaves_the_pdp_reliable_is_called_slight():
+    outcome = y + 30 * X["a"]
+    evidence = DiceExplainer(polynomial().fit(X, outcome), X, y=outcome).evidence("a", 3)
+    assert (evidence.effect.verdict, evidence.interacts) == ("reliable", True)
+    assert evidence.summary().startswith("Refits do find a slight interaction")
+
+
 def test_several_classes():
     rng = np.random.default_rng(0)
     scores = np.column_stack([5 * X["a"] * X["b"], 2 * X["c"], np.zeros(len(X))])

@@ -27,6 +27,7 @@ from dice_widget.analysis.evidence.simulation import additive_link
 from dice_widget.analysis.evidence.skill import skill_warning
 from dice_widget.analysis.stats.derivative import Window
 from dice_widget.analysis.text import amount
+from dice_widget.analysis.trust.verdict import is_in_doubt
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats
 from dice_widget.kernels.progress import span
@@ -259,7 +260,10 @@ def floor_sentence(effect: Effect, floor: Floor) -> str:
     scales = {"identity": "in the units of y", "log": "on the log scale", "logit": "in log-odds"}
     where = "" if is_own_scale else f" when effects add up {scales[link]}"
     if floor.interacts:
-        return f"The interaction is real: {times}{where}."
+        # The verdict, which sees one fit only, may have put a small interaction down to noise.
+        is_large = is_in_doubt(subject, curves)
+        finding = "The interaction is real" if is_large else "Refits do find a slight interaction"
+        return f"{finding}: {times}{where}."
     chance = ", which chance can do" if floor.ratio > LEAST_RATIO else ""
     return f"No interaction beyond chance: {times}{where}{chance}."
 

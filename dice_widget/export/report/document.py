@@ -75,7 +75,7 @@ def _section(anchor: str, title: str, content: str) -> str:
 
 def _scope(contents: Contents, models: str) -> str:
     dataset = contents.dataset
-    size = f"{sample_words(dataset)} and {counted(len(dataset.columns), 'feature')}"
+    size = f"{counted(len(dataset.columns), 'feature')} and {sample_words(dataset)}"
     return html.text(
         f"{models}, on {size}. The findings are about the model, not about causes.",
         "dice-scope",
