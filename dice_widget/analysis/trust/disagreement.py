@@ -47,6 +47,8 @@ def cause_of(subject: Subject, curves: Curves) -> tuple[Cause, Scale | None]:
             return "none", None
         if cause_of(subject, curves_on(subject, curves, "response"))[0] == "interaction":
             return "interaction", None
+    if curves.scale == "link" and subject.model.has_raw_score:
+        return "interaction" if _is_real_in_raw_score(subject, curves) else "scatter", None
     if curves.scale != "response":
         return "interaction" if _is_real(subject, curves) else "scatter", None
     if scale := _exact_link(subject, curves):
@@ -101,7 +103,7 @@ def _exact_link(subject: Subject, curves: Curves) -> Scale | None:
 def _beyond_link(subject: Subject, curves: Curves) -> tuple[Cause, Scale | None]:
     """Even a sum's probabilities move most where they are near a half. Is there more than that?"""
     has_raw_score = subject.model.has_raw_score
-    if has_raw_score and not _is_real(subject, curves_on(subject, curves, "link")):
+    if has_raw_score and not _is_real_in_raw_score(subject, curves_on(subject, curves, "link")):
         return "link", "link"
     if not _may_be_logit(subject, curves) or _is_real(subject, curves, LOGIT):
         return "interaction", None
@@ -112,6 +114,16 @@ def _beyond_link(subject: Subject, curves: Curves) -> tuple[Cause, Scale | None]
         not has_raw_score and _left(subject, curves, LOGIT) < _MOST_LEFT_BY_LINK
     )
     return "interaction" if is_plain else "scatter", None
+
+
+def _is_real_in_raw_score(subject: Subject, curves: Curves) -> bool:
+    """Log-odds are loosely fitted where the probability is near 0 or 1, and prove little."""
+    if not _is_real(subject, curves):
+        return False
+    is_logit = subject.model.is_probability and len(subject.model.outputs) <= 2
+    if not is_logit or pattern_of(subject, curves, None).share > _MOST_PATTERNED:
+        return True
+    return _is_real(subject, curves_on(subject, curves, "response"), LOGIT)
 
 
 def _are_votes(probabilities: Floats) -> bool:

@@ -93,7 +93,7 @@ def _reliable(subject: Subject, curves: Curves) -> str:
 
 
 def _noisy(subject: Subject, curves: Curves) -> str:
-    move, scatter = average_move(curves), "rows differ no more than noise can make them"
+    move, scatter = average_move(curves), "rows differ, but no pattern stands out"
     if abs(move.mean) < np.sqrt(curves.hidden):
         return f"the PDP is nearly flat; {scatter}"
     return f"{_goes(curves, move)} by {amount(abs(move.mean))}{_way_back(curves)}; {scatter}"
