@@ -210,7 +210,7 @@ def test_a_teacher_chooses_what_appears(make):
 
 
 def test_a_hidden_verdict_gives_nothing_away_until_asked(make):
-    w = make(criss_cross, X, feature="x2", show_verdict=False)
+    w = make(criss_cross, X, feature="x3", show_verdict=False)
     assert not len(drawn(w, "ice", "unreliable")[0])
     for tab in ("overview", "pair", "feature"):
         w.tab = tab

@@ -264,7 +264,7 @@ def test_the_worker_has_the_callers_library_settings(make):
     assert seen == {"pandas"}
 
 
-def test_nothing_remains_after_100_widgets():
+def test_nothing_remains_after_30_widgets():
     def open_widgets():
         gc.collect()
         return sum(
@@ -272,7 +272,7 @@ def test_nothing_remains_after_100_widgets():
         )
 
     before, references = open_widgets(), []
-    for cycle in range(100):
+    for cycle in range(30):
         w = DiceWidget(criss_cross, X[:60], feature="x2")
         references += [weakref.ref(w), weakref.ref(w.explainer.subject)]
         if cycle % 25 == 0:

@@ -28,7 +28,7 @@ from dice_widget.ui.controls.factory import Component
 from dice_widget.ui.snapshots import open_tab_figure
 
 _DPI = 100
-#: Rendering waits this long after a change, so that it never competes with a repaint.
+#: Rendering waits this long after a change, and gives way to the next one.
 _QUIET_SECONDS = 0.3
 _STYLE = (files(__package__) / "picture.css").read_text(encoding="utf-8")
 
