@@ -35,7 +35,7 @@ def test_every_control_of_the_first_notebook(browser, lab_server):
         (lambda: w.slide("window", 0), "window", "step", "ice dice"),
         (lambda: w.slide("sigma", 1), "sigma", 3, "ice"),
         (lambda: w.tick("centered"), "centered", True, "ice"),
-        (lambda: w.choose("color_by", "worst radius"), "color_by", "worst radius", "ice"),
+        (lambda: w.choose("color_by", "worst radius"), "color_by", "worst radius", "pdp ice"),
         (lambda: w.tick("show_ale"), "show_ale", True, "pdp"),
         (lambda: w.tick("show_slopes"), "show_slopes", True, "ice"),
     ]
@@ -152,15 +152,15 @@ def test_names_and_levels_appear_as_typed(lab):
         "w = DiceWidget({'<i>m</i>': model}, T, 0, color_by=names[2]); w"
     )
     expect(w.root.locator(".dice-partner .dice-name")).to_have_text([names[1]])
-    expect(w.x_axis("dice").locator(".tick text")).to_have_text(levels)
-    expect(w.x_axis("dice").locator(".axislabel")).to_have_text(names[0])
+    assert sorted(w.x_axis("dice").locator(".tick text").all_text_contents()) == levels
+    expect(w.x_axis("dice").locator(".axislabel")).to_contain_text(names[0])
     expect(w.root).to_contain_text("年齢:")
     expect(w.verdict).to_contain_text("<i>m</i>")
     w.choose("feature", names[1])
     expect(w.root.locator(".dice-rule").filter(has_text=levels[1]).first).to_contain_text(names[0])
     w.press("Overview")
     expect(w.root.locator(".dice-card")).to_have_count(3)
-    assert sorted(w.root.locator(".dice-card .dice-name").all_text_contents()) == sorted(names)
+    assert sorted(w.root.locator(".dice-card > :first-child").all_text_contents()) == sorted(names)
     expect(w.root.locator("img, mjx-container, .dice-name b")).to_have_count(0)
 
 

@@ -136,7 +136,7 @@ def test_observed_means_groups_and_evidence_are_painted(lab):
     lab.settle()
     marks = [("pdp", palette.TEAL, 0.32), ("pdp", palette.RED), ("pdp", palette.LEVELS[0])]
     assert [painted(w, *mark) for mark in marks] == [0, 0, 0]
-    floor = w.pane("dice").locator(f'path.line[style*="{_rgb(palette.SLATE)}"]')
+    floor = w.pane("dice").locator(f'path.line[style*="{_rgb(palette.SLATE)}"]').first
     expect(floor).to_have_count(0)
 
     w.press("Real or noise?")

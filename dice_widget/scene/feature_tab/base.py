@@ -51,7 +51,7 @@ class FeaturePane(ABC):
         """The values that the y axis must hold."""
 
     @abstractmethod
-    def y_axis(self, limits: Limits) -> Axis:
+    def y_axis(self, limits: Limits, height: int) -> Axis:
         """The axis for `limits`, which cover those of any models that share it."""
 
     @abstractmethod
@@ -66,7 +66,7 @@ class FeaturePane(ABC):
         return None
 
     def pane(self, limits: Limits, width: float, height: int) -> Pane:
-        x, y = self.x_axis.fitted(width), self.y_axis(limits)
+        x, y = self.x_axis.fitted(width), self.y_axis(limits, height)
         read = partial(self.read, y)
         return Pane(self.title(), x, y, self.marks(y), self.picture(y, width), read, height)
 

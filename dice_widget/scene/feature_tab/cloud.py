@@ -164,7 +164,8 @@ class Cloud(Remembering):
 
 def _fewest_cut(heights: Floats, movement: float, least: float) -> int:
     """Which of `_TAILS` to cut, given the cloud's height with each, and the PDP's."""
-    heights = np.where(heights > least, heights, np.inf)
+    is_worthwhile = (heights > least) & ((_TAILS == 0) | (heights < 0.85 * heights[0]))
+    heights = np.where(is_worthwhile, heights, np.inf)
     if len(legible := np.flatnonzero(movement >= _ENOUGH * heights)):
         return int(legible[0])
     # The PDP is flat however much is cut, so only curves far from all others go.

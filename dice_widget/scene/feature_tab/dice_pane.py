@@ -11,10 +11,10 @@ from dice_widget.scene.drawing.palette import INKS, ORANGE, SLATE, TEXT, Ink
 from dice_widget.scene.drawing.primitives import Axis, Entry, Mark, Path
 from dice_widget.scene.drawing.ticks import value_axis
 from dice_widget.scene.feature_tab.base import FeaturePane, entry
-from dice_widget.scene.feature_tab.cloud import Cloud, Limits
+from dice_widget.scene.feature_tab.cloud import Cloud, Limits, needs_centering
 
 _SPREAD, _BETWEEN = Ink(ORANGE, 1.5, fill=0.4), Ink(TEXT, 1, dashed=True)
-_FLOOR = Ink(SLATE, 1.2, fill=0.45)
+_FLOOR, _FLOOR_EDGE = Ink(SLATE, fill=0.3), Ink(SLATE, 1.8, dashed=True)
 
 
 class DicePane(FeaturePane):
@@ -29,15 +29,15 @@ class DicePane(FeaturePane):
     def limits(self) -> Limits:
         effect, change = self.effect, self.effect.change
         # At least a part of the PDP's own moves and of the cloud's height, so slight looks slight.
-        height = np.ptp(Cloud(effect, self.x_axis, self.scene.centered).extent)
+        height = np.ptp(Cloud(effect, self.x_axis, needs_centering([effect])).extent)
         least = max(np.abs(change.of(effect.pdp[None])).max() / 4, height / 100)
         if not self._shows_change:
             least /= np.median(change.widths)
         spreads = [*map(self._spread, self.scene.effects), self._floor()]
         return 0.0, max(least, *(spread.max() for spread in spreads if spread is not None))
 
-    def y_axis(self, limits: Limits) -> Axis:
-        return value_axis(0.0, 1.12 * limits[1], count=3)
+    def y_axis(self, limits: Limits, height: int) -> Axis:
+        return value_axis(0.0, 1.12 * limits[1], count=max(3, height // 40))
 
     def marks(self, y: Axis) -> list[Mark]:
         x_axis, scene = self.x_axis, self.scene
@@ -45,7 +45,8 @@ class DicePane(FeaturePane):
         marks = [self.shading(y, "PDP unreliable"), Mark("spread", area, _SPREAD, self._label)]
         if (floor := self._floor()) is not None:
             behind = x_axis.area(np.array(0.0), floor, share=2)
-            marks.insert(1, Mark("noise floor", behind, _FLOOR, "noise alone"))
+            marks.insert(1, Mark("noise floor", behind, _FLOOR))
+            marks.append(Mark("noise floor edge", x_axis.line(floor), _FLOOR_EDGE, "noise alone"))
         if scene.selected:
             own = x_axis.line(self._spread(scene.selected))
             label = self.selection_label if len(self.look.panes) == 1 else ""

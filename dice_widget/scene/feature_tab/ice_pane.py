@@ -63,14 +63,14 @@ class IcePane(FeaturePane):
         values = np.append(values, bands.clip(values.min() - reach, values.max() + reach))
         return values.min(), values.max()
 
-    def y_axis(self, limits: Limits) -> Axis:
+    def y_axis(self, limits: Limits, height: int) -> Axis:
         (low, high), quantity = limits, self.effect.quantity
         if self.look.show_slopes:
             quantity = self.scene.slope_unit
         elif self.scene.centered:
             quantity = f"change in {quantity}"
         margin = 0.04 * (high - low)
-        return value_axis(low - margin, high + margin, quantity, count=7)
+        return value_axis(low - margin, high + margin, quantity, count=height // 30)
 
     def picture(self, y: Axis, width: float) -> Picture:
         cloud, scene = self.scene.cloud, self.scene

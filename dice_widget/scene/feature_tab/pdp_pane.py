@@ -25,7 +25,7 @@ from dice_widget.scene.drawing.palette import (
 from dice_widget.scene.drawing.primitives import NO_PATH, Axis, Entry, Mark, Path
 from dice_widget.scene.drawing.ticks import shortened, value_axis, value_text
 from dice_widget.scene.feature_tab.base import FeaturePane, entry
-from dice_widget.scene.feature_tab.cloud import Cloud, Limits, swept_pdp, widened
+from dice_widget.scene.feature_tab.cloud import Cloud, Limits, needs_centering, swept_pdp, widened
 from dice_widget.scene.feature_tab.coloring import Group
 from dice_widget.scene.feature_tab.histogram import histogram
 
@@ -81,9 +81,10 @@ class PdpPane(FeaturePane):
             Line(f"group {index}", group.pdp, group.ink, group.key.label, is_alone)
             for index, group in enumerate(self._groups)
         ][::-1]
+        lines += self._output_lines() or [Line("pdp", swept_pdp(effect), INKS["pdp"], "PDP")]
+        # On top of the PDP, which it often equals.
         if self.look.show_ale and np.isfinite(effect.ale).all():
             lines.append(Line("ale", effect.ale, _ALE, "ALE"))
-        lines += self._output_lines() or [Line("pdp", swept_pdp(effect), INKS["pdp"], "PDP")]
         if scene.selected:
             pdp = swept_pdp(scene.selected)
             lines.append(Line("selected", pdp, INKS["selected"], self.selection_label))
@@ -110,13 +111,13 @@ class PdpPane(FeaturePane):
         values = np.concatenate(parts)
         # Zooming in further would make a flat PDP look like a trend.
         height = np.ptp(Cloud(effect, self.x_axis).extent)
-        least = max(2 * effect.importance, height / (100 if self.scene.centered else 10))
+        least = max(2 * effect.importance, height / (100 if needs_centering([effect]) else 10))
         return widened(np.nanmin(values), np.nanmax(values), effect.curves.noise, least)
 
-    def y_axis(self, limits: Limits) -> Axis:
+    def y_axis(self, limits: Limits, height: int) -> Axis:
         low, high = limits
         span = (high - low) / (1 - _FLOOR - 2 * _MARGIN)
-        ticks = value_axis(low - _MARGIN * span, high + _MARGIN * span, count=3)
+        ticks = value_axis(low - _MARGIN * span, high + _MARGIN * span, count=max(3, height // 40))
         return Axis(ticks.low - _FLOOR * span, ticks.high, ticks.ticks, ticks.labels)
 
     def marks(self, y: Axis) -> list[Mark]:
