@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import dice_widget
-from dice_widget import DiceExplainer, DiceWidget, Effect, Joint, Region
+from dice_widget import DiceExplainer, DiceWidget, Effect, Evidence, Joint, Region
 from dice_widget.ui.traits import ALL_PANES, CONTROLS, TABS, TRAITS, Traits
 
 ROOT = Path(__file__).parents[1]
@@ -19,9 +19,18 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 INTERNAL = {
     DiceExplainer: set(),
-    DiceWidget: {"request", "chooser", "first_feature", "stretch", "dataset"},
+    DiceWidget: {
+        "request",
+        "chooser",
+        "first_feature",
+        "stretch",
+        "dataset",
+        "coloring",
+        "setup_instance",
+    },
     Effect: {"subject", "curves", "change", "of_rows"},
-    Joint: {"axes"},
+    Evidence: {"floor"},
+    Joint: {"axes", "subject", "output", "scale", "spread", "swept", "swept_interaction"},
     Region: set(),
 }
 
