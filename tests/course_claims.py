@@ -48,6 +48,7 @@ def pdp_ice_dice_claims(X, w, w_logistic, by_hand):
     yield "the shading marks", any(low < 0.33 < high for low, high in e.unreliable_ranges)
     steepness = -e.dice[:, e.dice_std.argmax()]
     yield "some lines plunge and others hardly move", steepness.min() < steepness.max() / 10
+    yield "nearly all of them fall there", e.falls[e.dice_std.argmax()] > 0.9
     yield "names the features involved", len(w.explainer.partners(e.feature, **view)) > 1
     yield "hides about 18%", near(e.missed_share, 0.18, 0.015)
     yield "the purple area", e.support.min() < 0.9
@@ -239,7 +240,7 @@ def real_or_noise_claims(X, w_scatter, w, view, table, garden, explain):
     yield "largest for the bed number", table["share hidden"].idxmax() == "bed number"
     yield "a 95% *confidence interval*", LEVEL == 0.95
     yield "spans about 9", near(np.ptp(water.effect.pdp), 9, 0.5)
-    yield "give or take less than 1", margin(water) < 1
+    yield "reaches about 1 to each side", near(margin(water), 1, 0.3)
     ends = water.effect.grid[[0, -1]]
     yield (
         "flattening an effect",
@@ -247,7 +248,7 @@ def real_or_noise_claims(X, w_scatter, w, view, table, garden, explain):
     )
 
     yield "At about the same height", near(np.median(height(sun)), 1, 0.25)
-    yield "more than five times the margin", np.ptp(sun.effect.pdp) > 5 * margin(sun)
+    yield "more than five times as much", np.ptp(sun.effect.pdp) > 5 * margin(sun)
     level = number.effect.pdp.mean()
     yield "A level line fits inside", ((number.lower < level) & (level < number.upper)).mean() > 0.9
     recurrence, scores = water.partner_recurrence, w.explainer.partners("water").share
