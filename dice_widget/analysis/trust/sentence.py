@@ -39,6 +39,7 @@ _MOST_LETTERS = 180
 _MOST_NAMED = 3
 #: A smaller share of the rows is "hardly any", and leaves "nearly all".
 _FEW_ROWS = 0.05
+_MOST_ROWS = 0.7
 
 
 @remembered
@@ -162,6 +163,10 @@ def _misleading(subject: Subject, curves: Curves) -> str:
         (up, rise), (down, fall) = move.going(1), move.going(-1)
         stretch = f"{_stretch(curves, move)} the prediction"
         if min(up, down) >= _FEW_ROWS:
+            if up + down > _MOST_ROWS:  # then the slight moves may count too, as in `rises`
+                (up, rise), (down, fall) = move.going(1, least=0), move.going(-1, least=0)
+            else:
+                stretch += " clearly"
             return (
                 f"{stretch} rises for {percent(up)} of rows (by {amount(rise)}) "
                 f"and falls for {percent(down)} (by {amount(-fall)})"
