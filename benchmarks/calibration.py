@@ -38,7 +38,9 @@ def table(found):
     """The share of each kind of feature that is partial or misleading, and how many there are."""
     found = pd.DataFrame(found).assign(all="all")
     parts = {
-        by: found.groupby([by, "kind"]).doubted.agg(lambda d: f"{d.mean():.1%} of {len(d)}").unstack()
+        by: found.groupby([by, "kind"])
+        .doubted.agg(lambda d: f"{d.mean():.1%} of {len(d)}")
+        .unstack()
         for by in ("all", "learner", "task", "design", "n_rows", "r2", "truth")
     }
     return pd.concat(parts)[["adds", "unused", "clear", "not learnt"]].fillna("")

@@ -493,7 +493,7 @@ class DiceExplainer:
         file, _ = checked_target(path, ["html"])
         [feature, *_] = self.subject.dataset.varying or self.features
         options = None, grid_resolution, percentiles, window, sigma, target, scale
-        requests = {None: Request.checked(self.subject, feature, *options)}
+        requests: dict[Hashable, Request] = {None: Request.checked(self.subject, feature, *options)}
         grids = {"grid_resolution": grid_resolution, "percentiles": percentiles}
         write_whole(file, report_html(Brief(requests, grids, max_features)).encode())
         return file
