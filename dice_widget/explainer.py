@@ -260,6 +260,7 @@ class DiceExplainer:
             vars(finding) | (details_of(effect) if details else {}) for finding, effect in surveyed
         )
         frame.index = _feature_index(frame.pop("feature"))
+        del frame["only_when_missing"]  # the note says so
         return frame.sort_values("importance", ascending=False, kind="stable")
 
     @with_shared_parameters
@@ -488,9 +489,9 @@ class DiceExplainer:
         >>> explainer.report("model.html")
         """
         from dice_widget.export.report import Brief, report_html
-        from dice_widget.export.saving import checked_target, write_whole
+        from dice_widget.export.saving import checked_path, write_whole
 
-        file, _ = checked_target(path, ["html"])
+        file, _ = checked_path(path, ["html"])
         [feature, *_] = self.subject.dataset.varying or self.features
         options = None, grid_resolution, percentiles, window, sigma, target, scale
         requests: dict[Hashable, Request] = {None: Request.checked(self.subject, feature, *options)}

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from dice_widget.analysis.core.curves import Curves, read_only, row_blocks
+from dice_widget.analysis.core.curves import Curves, row_blocks
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.evidence.observed import observed_of
 from dice_widget.analysis.evidence.skill import skill_warning
@@ -26,7 +26,7 @@ from dice_widget.analysis.trust.ranges import unreliable_stretches
 from dice_widget.analysis.trust.sentence import verdict_sentence
 from dice_widget.analysis.trust.verdict import Verdict, is_in_doubt, judgement_of
 from dice_widget.data.memory import Remembering
-from dice_widget.data.tables.base import Floats, Ints
+from dice_widget.data.tables.base import Floats, Ints, read_only
 from dice_widget.models.model import Scale
 
 if TYPE_CHECKING:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dice_widget.analysis.core.curves import read_only, totals
+from dice_widget.analysis.core.curves import totals
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.whole_model.dependence import dependence_of, rounding_of
 from dice_widget.analysis.whole_model.link_only import additive_scale
 from dice_widget.analysis.whole_model.tree_sum import tree_sum_of
 from dice_widget.data.grids.grid import Grid
-from dice_widget.data.tables.base import Floats
+from dice_widget.data.tables.base import Floats, read_only
 from dice_widget.kernels.progress import span, step
 from dice_widget.models.model import Scale
 

@@ -18,7 +18,6 @@ from dice_widget.data.dataset import Dataset
 from dice_widget.kernels.progress import step
 
 NOTHING_TO_VARY = "nothing to vary"
-ONLY_WHEN_MISSING = "matters only if missing"
 _MOST_ANNOUNCED = 32  # fewer at the start, so that the first findings come at once
 
 
@@ -36,21 +35,24 @@ class Finding:
     #: The root mean square of the pattern that the PDP hides. 0 unless the PDP is in doubt.
     hidden_pattern: float = 0.0
     support: float = np.nan
+    only_when_missing: bool = False
 
 
 def finding_of(effect: Effect) -> Finding:
     subject, curves = effect.subject, effect.curves
     hidden = curves.hidden * effect.patterned_share if is_in_doubt(subject, curves) else 0.0
+    only_when_missing = acts_only_when_missing(subject, curves)
     return Finding(
         effect.feature,
         effect.importance,
         effect.missed_share,
         effect.verdict,
-        ONLY_WHEN_MISSING if acts_only_when_missing(subject, curves) else curves.grid.note,
+        "matters only if missing" if only_when_missing else curves.grid.note,
         effect.patterned_share,
         effect.against_share,
         hidden**0.5,
         mean_support(subject, curves),
+        only_when_missing,
     )
 
 

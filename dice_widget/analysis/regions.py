@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dice_widget.analysis.core.curves import Curves, centred, read_only
+from dice_widget.analysis.core.curves import Curves, centred
 from dice_widget.analysis.core.sampling import key_points, shuffled
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.effect import Effect
@@ -17,7 +17,7 @@ from dice_widget.analysis.ruletree.rules import rule_clauses
 from dice_widget.analysis.ruletree.splits import Limits, Sample
 from dice_widget.analysis.trust.partners import partner_shares
 from dice_widget.data.memory import Remembering, remembered
-from dice_widget.data.tables.base import Ints
+from dice_widget.data.tables.base import Ints, read_only
 from dice_widget.kernels.progress import step
 
 _GROWTH = Growth(leaves=4, limits=Limits(rows=4, levels=6), least_removed=0.05)

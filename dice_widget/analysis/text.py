@@ -6,9 +6,7 @@ import numpy as np
 
 from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.subject import Subject
-from dice_widget.analysis.trust.verdict import (
-    Verdict,
-)
+from dice_widget.analysis.trust.verdict import Verdict
 from dice_widget.data.dataset import Dataset
 
 HEADLINES: dict[Verdict, str] = {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from difflib import get_close_matches
@@ -21,7 +21,7 @@ from dice_widget.data.labels import Lookup, plain_label
 from dice_widget.data.memory import Remembering, remembered
 from dice_widget.data.sample import checked_weights, explained_rows, weighted_sample
 from dice_widget.data.store import Store
-from dice_widget.data.tables.base import NO_ROWS, Floats, Ints, Table
+from dice_widget.data.tables.base import NO_ROWS, Floats, Ints, Table, read_only
 from dice_widget.data.tables.convert import refuse_repeats
 
 #: Whether two tables hold the same rows is told from about this many of their columns.
@@ -125,6 +125,21 @@ class Dataset(Remembering):
     def feature(self, key: Any) -> Feature:
         return self._feature(self.columns[self.resolve(key)])
 
+    def readable_features(self) -> Iterator[Feature]:
+        """Every feature that varies, but for columns such as lists, which make no feature."""
+        for name in self.varying:
+            try:
+                yield self.feature(name)
+            except ValueError:
+                continue
+
+    def columns_of(self, names: Iterable[Hashable]) -> tuple[int, ...]:
+        return tuple(column for name in names for column in self.columns[name])
+
+    def weights_of(self, rows: Ints) -> Floats:
+        """The `sample_weight` of these rows of X, or 1 for each."""
+        return np.ones(len(rows)) if self.full_weights is None else self.full_weights[rows]
+
     @remembered
     def counts(self, grid: Grid) -> Floats:
         """(G,) The rows of all X, or their weight, nearest to each point of the grid."""
@@ -133,8 +148,7 @@ class Dataset(Remembering):
             block = slice(start, start + _ROWS_AT_ONCE)
             weights = None if self.full_weights is None else self.full_weights[block]
             counts += np.bincount(grid.nearest_to(values[block]) + 1, weights, len(counts))
-        counts.flags.writeable = False
-        return counts[1:]
+        return read_only(counts)[1:]
 
     def has_rows_of(self, other: Dataset) -> bool:
         """Whether a position means the same row in both. Some columns may have been edited."""

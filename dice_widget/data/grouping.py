@@ -14,7 +14,7 @@ from dice_widget.data.dataset import Dataset
 from dice_widget.data.feature import Feature, rounded
 from dice_widget.data.memory import remembered
 from dice_widget.data.store import Store
-from dice_widget.data.tables.base import Floats
+from dice_widget.data.tables.base import Floats, read_only
 from dice_widget.data.tables.convert import copy_column
 
 #: A number with more values than this is cut into bins.
@@ -95,8 +95,7 @@ def _grouped(feature: Feature, most: int | None) -> Grouping:
             codes[rows] = len(labels)
             labels.append(f"({word})" if word in labels else word)
             keys.append(None if word == "missing" else labels[-1])
-    codes = codes.astype(np.min_scalar_type(-len(labels) - 1))
-    codes.flags.writeable = False
+    codes = read_only(codes.astype(np.min_scalar_type(-len(labels) - 1)))
     return Grouping(feature.title, tuple(labels), tuple(keys), codes, feature.is_ordered, n_named)
 
 

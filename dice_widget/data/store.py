@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from dice_widget.data.memory import Remembering, remembered_latest
-from dice_widget.data.tables.base import Floats, Ints, Table
+from dice_widget.data.tables.base import Floats, Ints, Table, read_only
 
 #: What is kept of all columns together. Anything more is read again when it is needed.
 KEPT_BYTES = 64 << 20
@@ -103,9 +103,7 @@ class Reader:
         return store.kept(key, lambda: (self._read(store.near),), KEPT_BYTES)[0]
 
     def _read(self, table: Table) -> Floats:
-        values = np.ascontiguousarray(self.decode(*map(table.column, self.columns))).view()
-        values.flags.writeable = False
-        return values
+        return read_only(np.ascontiguousarray(self.decode(*map(table.column, self.columns))).view())
 
 
 @remembered_latest

@@ -11,7 +11,7 @@ from pathlib import Path
 FORMATS = ("png", "svg", "pdf", "html")
 
 
-def checked_target(
+def checked_path(
     path: str | os.PathLike[str], formats: Sequence[str] = FORMATS
 ) -> tuple[Path, str]:
     """The file that `path` leads to, and the format that its name asks for."""

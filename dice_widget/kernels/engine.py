@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from threading import Lock
 from typing import Any
 
-import numpy as np
-
 from dice_widget.data.tables.base import Floats, Sweep, Table
 from dice_widget.kernels.fast_path import FastPath, TreeModel
 from dice_widget.kernels.parallel import Workers
@@ -50,9 +48,8 @@ class Engine:
 
     def predictions(self, output: int, scale: Scale) -> Floats:
         """The model's predictions for the engine's own rows."""
-        unchanged = Sweep(self.table.take(np.arange(1)), ())
         with step(0, 1):  # a single point is no preview of any curve
-            return self.ice(self.table, unchanged, output, scale)[0][:, 0]
+            return self.ice(self.table, Sweep.unchanged(self.table), output, scale)[0][:, 0]
 
     def expect(self, sweeps: Sequence[Sweep], scale: Scale) -> None:
         """Announce sweeps of the own table, so that one predict call can check them all."""

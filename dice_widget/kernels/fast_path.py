@@ -112,7 +112,7 @@ class FastPath:
         if self._composite or member.sources is None or type(member.reading) is not TreeReading:
             raise Unreadable("the model is not trees on the columns of X")
         rows = _scrambled(self._table)
-        self.ice(Query(rows, Sweep(rows.take(np.arange(1)), ()), output, scale))
+        self.ice(Query(rows, Sweep.unchanged(rows), output, scale))
         link, score = member.link(output, len(self._model.outputs), is_raw=self._is_raw(scale))
         return TreeModel(
             member.reading, member.sources, lambda table: member.encode(table.native()), score, link

@@ -20,7 +20,7 @@ from dice_widget.models.outputs import (
     are_probabilities,
     are_shares,
     as_matrix,
-    in_light_of,
+    corrected_scoring,
     n_rows_of,
     outputs_of,
 )
@@ -90,7 +90,7 @@ class Model:
         self.conditions = Conditions(*shared)
         self.skipped_rows = self._skipped_rows(table)
         trial, predicted = self._first_trial(table, may_need_all=runs_own_code)
-        self.scoring, predicted, answer = self._in_light_of(trial, predicted)
+        self.scoring, predicted, answer = self._corrected_scoring(trial, predicted)
         self.outputs = outputs_of(self.scoring, predicted, answer.shape[1])
         self.epsilon = float(np.finfo(answer.dtype).eps)
         self.scoring = self._with_checked_link(trial, answer)
@@ -227,10 +227,10 @@ class Model:
                     raise
             return table, self.conditions.call(self.scoring.response, table.native())
 
-    def _in_light_of(self, trial: Table, predicted: Any) -> tuple[Scoring, Any, np.ndarray]:
+    def _corrected_scoring(self, trial: Table, predicted: Any) -> tuple[Scoring, Any, np.ndarray]:
         """How to score the estimator after all, and its answer: as given, and as a matrix."""
         with self._as_model_error():
-            scoring = in_light_of(self.scoring, predicted, trial.n_rows)
+            scoring = corrected_scoring(self.scoring, predicted, trial.n_rows)
             if scoring.response is not self.scoring.response:
                 predicted = self.conditions.call(scoring.response, trial.native())
             answer = as_matrix(predicted, trial.n_rows)
@@ -261,7 +261,7 @@ class Model:
             yield
         except Exception as error:
             require_fitted(self.estimator, has_failed=True)
-            cause = explained(error)
+            cause = error_text(error)
             if hint := wrapper_hint(self.estimator):
                 cause = f"{cause.rstrip('.')}.{hint}"
             raise ModelError(f"The model cannot predict X: {cause}") from error
@@ -296,5 +296,5 @@ class Model:
             )
 
 
-def explained(error: BaseException) -> str:
+def error_text(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"

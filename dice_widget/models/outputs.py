@@ -90,7 +90,7 @@ def _is_per_target(predicted: Any) -> bool:
     return isinstance(predicted, list) and bool(predicted) and np.ndim(predicted[0]) == 2
 
 
-def in_light_of(scoring: Scoring, predicted: Any, n_rows: int) -> Scoring:
+def corrected_scoring(scoring: Scoring, predicted: Any, n_rows: int) -> Scoring:
     """Correct `scoring` where a plain prediction turns out to be labels or probabilities."""
     if scoring.kind is not Kind.AMOUNT or _is_per_target(predicted):
         return scoring

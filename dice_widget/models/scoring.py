@@ -130,7 +130,7 @@ def method_scoring(model: Any) -> Scoring:
 
 def _is_regressor(model: Any) -> bool:
     """Some regressors, such as skorch's, have a `predict_proba` that gives no probabilities."""
-    return any(base.__name__ == "RegressorMixin" for base in type(model).__mro__)
+    return extends(model, "RegressorMixin")
 
 
 def classes_by_target(classes: Any) -> Classes:
@@ -152,3 +152,8 @@ def chained(first: Method, second: Method) -> Method:
 
 def _call_in_turn(first: Method, second: Method, X: Any) -> Any:
     return second(first(X))
+
+
+def extends(value: Any, name: str) -> bool:
+    """`isinstance` by the name of a class, whose library need not be imported."""
+    return any(base.__name__ == name for base in type(value).__mro__)

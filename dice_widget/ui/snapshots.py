@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from dice_widget.export.figure import figure_of, rendered
 from dice_widget.export.report import Brief, report_html
-from dice_widget.export.saving import checked_target, write_whole
+from dice_widget.export.saving import checked_path, write_whole
 from dice_widget.export.tab_figures import overview_figure, pair_figure
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.compute.feature_results import feature_scene, feature_scenes
@@ -36,7 +36,7 @@ def open_tab_figure(controller: Controller) -> Callable[[], Figure] | None:
 
 
 def save(controller: Controller, path: str | os.PathLike[str]) -> Path:
-    target, kind = checked_target(path)
+    target, kind = checked_path(path)
     write_whole(
         target,
         _report(controller).encode() if kind == "html" else rendered(_figure(controller), kind),

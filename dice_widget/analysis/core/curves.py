@@ -10,7 +10,7 @@ import numpy as np
 
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.memory import Remembering
-from dice_widget.data.tables.base import Floats, Ints
+from dice_widget.data.tables.base import Floats, Ints, read_only
 from dice_widget.models.model import Scale
 
 _BLOCK_CELLS = 1 << 16
@@ -20,11 +20,6 @@ def row_blocks(ice: Floats) -> Iterator[slice]:
     """Slices of rows that fit the processor's cache, so that no temporary is as large as `ice`."""
     size = max(16, _BLOCK_CELLS // ice.shape[1])
     return (slice(start, start + size) for start in range(0, len(ice), size))
-
-
-def read_only(array: np.ndarray) -> np.ndarray:
-    array.flags.writeable = False
-    return array
 
 
 def totals(places: Ints, weights: Floats, size: int) -> Floats:
@@ -106,12 +101,16 @@ class Curves(Remembering):
         size = max(self.swept.max(), -self.swept.min())
         return float(size * max(4 * self.epsilon, 1e-13))
 
+    def residual_blocks(self) -> Iterator[tuple[slice, Floats]]:
+        """A few rows at a time, and their centred curves less the centred PDP, as a new array."""
+        for block in row_blocks(self.ice):
+            yield block, centred(self.ice[block] - self.pdp, self.density)
+
     @cached_property
     def _moments(self) -> tuple[Floats, Floats]:
         departures, products = np.empty((2, len(self.rows)))
         along = self.density * self.centred_pdp
-        for block in row_blocks(self.ice):
-            residuals = centred(self.ice[block] - self.pdp, self.density)
+        for block, residuals in self.residual_blocks():
             products[block] = residuals @ along
             departures[block] = np.square(residuals, out=residuals) @ self.density
         return departures, products

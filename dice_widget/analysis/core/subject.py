@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 
 from dice_widget.analysis.core.cache import CurveCache
-from dice_widget.analysis.core.curves import Curves, normalised, read_only
+from dice_widget.analysis.core.curves import Curves, normalised
 from dice_widget.analysis.core.scales import LOG, LOGIT, Transform
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.memory import Remembering, remembered
-from dice_widget.data.tables.base import Floats, Ints, Sweep, Table
+from dice_widget.data.tables.base import Floats, Ints, Sweep, Table, read_only
 from dice_widget.kernels.engine import Engine
-from dice_widget.models.model import Model, ModelError, Scale, explained
+from dice_widget.kernels.progress import step
+from dice_widget.models.model import Model, ModelError, Scale, error_text
 
 MAX_CELLS = 250_000_000
 #: A prediction this many spans beyond the middle 98% would dwarf every feature's effect.
@@ -84,6 +85,17 @@ class Subject(Remembering):
         some = self._some_predictions(output)
         may_hide_logit = not model.has_known_link and LOGIT.fits(some) and (some % 1).any()
         return LOGIT if may_hide_logit else None
+
+    def possible_links(self, output: int) -> dict[Scale, Transform | None]:
+        """The scales on which the model may be a sum, each with its `transform`."""
+        if self.model.has_raw_score:
+            return {"link": None}
+        links: dict[Scale, Transform | None] = {}
+        if self.transform(output, "link"):
+            links["link"] = LOGIT
+        if not self.model.has_known_link:
+            links["log"] = LOG
+        return links
 
     def quantity(self, output: int, scale: Scale) -> str:
         """What an axis shows, such as "log-odds of benign"."""
@@ -157,6 +169,11 @@ class Subject(Remembering):
         _require_finite(swept, grids, None)
         return swept
 
+    def predict(self, table: Table, rows: Ints, output: int, scale: Scale = "response") -> Floats:
+        """Uncached predictions for a table, with the offsets of the `rows` of X."""
+        with step(0, 1):  # a single point is no preview of any curve
+            return self.sweep(table, Sweep.unchanged(table), output, scale, rows=rows)[:, 0]
+
     @remembered
     def own_predictions(self, output: int, scale: Scale) -> Floats:
         """The predictions for the explained rows as they are. They need not be finite."""
@@ -221,7 +238,7 @@ def _as_model_error(what: str) -> Iterator[None]:
     except ModelError:
         raise
     except Exception as error:
-        raise ModelError(f"The model failed on {what}: {explained(error)}") from error
+        raise ModelError(f"The model failed on {what}: {error_text(error)}") from error
 
 
 def _require_finite(swept: Floats, grids: tuple[Grid, ...], rows: Ints | None) -> None:

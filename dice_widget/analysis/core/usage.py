@@ -9,7 +9,7 @@ import numpy as np
 from dice_widget.analysis.core.sampling import by_weight
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.data.memory import remembered
-from dice_widget.data.tables.base import Swap, Sweep, Table
+from dice_widget.data.tables.base import Swap, Table
 from dice_widget.kernels.progress import step
 from dice_widget.models.model import ModelError
 
@@ -47,11 +47,7 @@ def _measured(subject: Subject, output: int, names: Sequence[Hashable]) -> list[
     members = np.concatenate([by_weight(dataset.weights, size, rng) for _ in range(2)])
     table = stacked(dataset.table.take(members), [(), *(dataset.columns[name] for name in names)])
     rows = np.tile(dataset.rows[members[:size]], len(names) + 1)
-    with step(0, 1):
-        unchanged = Sweep(table.take(np.arange(1)), ())
-        own, *others = subject.sweep(table, unchanged, output, "response", rows=rows).reshape(
-            -1, size
-        )
+    own, *others = subject.predict(table, rows, output).reshape(-1, size)
     rounding = np.abs(own).max() * max(4 * subject.model.epsilon, 1e-12)
     changes = np.abs(np.array(others) - own)
     return np.sqrt(np.mean(np.where(changes > rounding, changes, 0) ** 2, axis=1)).tolist()

@@ -7,7 +7,6 @@ the time of a boosted model and its cross-validation, and does not shrink the st
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -52,7 +51,7 @@ def fit_additive(
     A degree of freedom must explain `strictness` times the noise's variance, and more on wide
     tables, where many would by chance.
     """
-    weights = np.ones(len(rows)) if dataset.full_weights is None else dataset.full_weights[rows]
+    weights = dataset.weights_of(rows)
     weights = weights / weights.mean()
     scores = _first_scores(y, weights, link, offset)
     terms = _telling_terms(dataset, rows, weights[:, None] * (y - _means(scores, link)))
@@ -175,9 +174,8 @@ def _backfit(
     variances = _variances(means, link)
     noise = 1.0
     if link != "logit":
-        noise = float(weights @ ((own - means) ** 2 / variances)) / max(
-            1, len(own) - _degrees(fits)
-        )
+        freedom = max(1, len(own) - _degrees(fits))
+        noise = float(weights @ ((own - means) ** 2 / variances)) / freedom
     if link == "log":  # a full step towards an outcome far above its mean would overshoot
         variances = np.maximum(variances, (own + means) / 4)
     residuals, weights = (own - means) / variances, weights * variances
@@ -230,14 +228,5 @@ def _telling_terms(dataset: Dataset, rows: Ints, residuals: Floats) -> list[_Ter
         squares = sum((term.totals(own) ** 2 / counts).sum() for own in residuals.T)
         return float(squares - term.size * residuals.var(axis=0).sum() / 2)
 
-    terms = (_Term(feature, rows) for feature in readable_features(dataset))
+    terms = (_Term(feature, rows) for feature in dataset.readable_features())
     return heapq.nlargest(_MOST_TERMS, (term for term in terms if term.size > 1), key=strength)
-
-
-def readable_features(dataset: Dataset) -> Iterator[Feature]:
-    """Every feature that varies, but for columns such as lists, which make no feature."""
-    for name in dataset.varying:
-        try:
-            yield dataset.feature(name)
-        except ValueError:
-            continue

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from dice_widget.analysis.core.curves import Curves, read_only
+from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.evidence.refits import Counts, Data, Refits, simulated_data
 from dice_widget.analysis.stats.derivative import Change, Window
-from dice_widget.data.tables.base import Floats
+from dice_widget.data.tables.base import Floats, read_only
 from dice_widget.kernels.progress import span
 
 #: The chance that a refit without interaction passes the test, if it were the only condition.

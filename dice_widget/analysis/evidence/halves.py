@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from dice_widget.analysis.core.outcome import Outcome
-from dice_widget.analysis.evidence.additive import readable_features
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.tables.base import Ints
 
@@ -21,7 +20,7 @@ class Halves:
         classes = [target.values[rows] for target in outcome.targets if target.classes]
         self._strata = classes[0] if classes else np.zeros(len(rows))
         self._levels = [np.unique(own, return_inverse=True)[1] for own in classes]
-        for feature in readable_features(dataset):
+        for feature in dataset.readable_features():
             values = feature.at(rows)
             levels = values if feature.is_category or feature.is_coded else np.isnan(values)
             _, codes, counts = np.unique(levels, return_inverse=True, return_counts=True)

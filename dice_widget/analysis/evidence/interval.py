@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import stdtrit
 
-from dice_widget.analysis.core.curves import Curves, centred, read_only, row_blocks, totals
+from dice_widget.analysis.core.curves import Curves, centred, totals
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.evidence.refits import Counts, Data, Refits
-from dice_widget.data.tables.base import Floats
+from dice_widget.data.tables.base import Floats, read_only
 from dice_widget.kernels.progress import span
 
 LEVEL = 0.95
@@ -39,8 +39,7 @@ def measure_margin(subject: Subject, curves: Curves, refits: Refits, counts: Cou
 def _variance_from_rows(curves: Curves) -> Floats:
     """Another sample would also average the curves of other rows."""
     variance = np.zeros(len(curves.grid))
-    for block in row_blocks(curves.ice):
-        residuals = centred(curves.ice[block] - curves.pdp, curves.density)
+    for block, residuals in curves.residual_blocks():
         variance += curves.weights[block] ** 2 @ np.square(residuals, out=residuals)
     return variance
 

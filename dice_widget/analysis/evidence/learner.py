@@ -11,7 +11,7 @@ import numpy as np
 from dice_widget.data.tables.base import Floats
 from dice_widget.models.isolation import hidden_warnings
 from dice_widget.models.library import library_of
-from dice_widget.models.model import Model, explained
+from dice_widget.models.model import Model, error_text
 from dice_widget.models.pipelines import last_estimator, owner_of
 
 _HINT = "Pass fit=, a function from (X, y) to a newly fitted model."
@@ -44,7 +44,7 @@ class Learner:
             self._keywords = library.fit_keywords(final) if library.is_fitted(final) else {}
             self._template = _unfitted(owner_of(source))
         except Exception as error:
-            raise RefitError(f"The model cannot be cloned: {explained(error)} {_HINT}") from error
+            raise RefitError(f"The model cannot be cloned: {error_text(error)} {_HINT}") from error
 
     def fit(self, X: Any, y: Any, weights: Floats | None, offset: Floats | None, seed: int) -> Any:
         from sklearn import config_context
@@ -58,7 +58,7 @@ class Learner:
             raise
         except Exception as error:
             advice = f" {_HINT}" if self._function is None else ""
-            cause = explained(error).rstrip(". \n")
+            cause = error_text(error).rstrip(". \n")
             raise RefitError(f"A refit to {len(y):,} rows failed: {cause}.{advice}") from error
 
     def _call_function(

@@ -7,12 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from dice_widget.analysis.core.curves import Curves, read_only, totals
+from dice_widget.analysis.core.curves import Curves, totals
 from dice_widget.analysis.core.scales import LOG, LOGIT
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.data.memory import remembered
-from dice_widget.data.tables.base import Floats, Ints, Sweep
-from dice_widget.kernels.progress import step
+from dice_widget.data.tables.base import Floats, Ints, read_only
 from dice_widget.models.model import Scale
 
 #: The rows in a bin, counting weighted ones by their effective number.
@@ -53,7 +52,10 @@ def observed_of(subject: Subject, curves: Curves) -> Observed | None:
     places = grid.nearest(rows)
     if len(curves.rows) < len(subject.dataset.rows):
         places = np.where(np.isin(rows, curves.rows), places, -1)
-    outcomes, weights = subject.outcome.values(curves.output)[rows], weights_of(subject, rows)
+    outcomes, weights = (
+        subject.outcome.values(curves.output)[rows],
+        subject.dataset.weights_of(rows),
+    )
 
     def means(places: Ints, size: int) -> tuple[Floats, Floats]:
         observed, predicted = (
@@ -96,14 +98,7 @@ def predicted_rows(subject: Subject, output: int) -> tuple[Ints, Floats]:
 def predict_rows(subject: Subject, rows: Ints, output: int) -> Floats:
     full = subject.dataset.full
     table = full if len(rows) == full.n_rows else full.take(rows)
-    with step(0, 1):  # a single point is no preview of any curve
-        unchanged = Sweep(table.take(np.arange(1)), ())
-        return subject.sweep(table, unchanged, output, "response", rows=rows)[:, 0]
-
-
-def weights_of(subject: Subject, rows: Ints) -> Floats:
-    weights = subject.dataset.full_weights
-    return np.ones(len(rows)) if weights is None else weights[rows]
+    return subject.predict(table, rows, output)
 
 
 def _means(places: Ints, weights: Floats, values: Floats, size: int) -> Floats:

@@ -25,7 +25,7 @@ from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.kernels.parallel import Map
 from dice_widget.kernels.progress import span, step
-from dice_widget.models.model import Model, Scale, explained
+from dice_widget.models.model import Model, Scale, error_text
 from dice_widget.models.pipelines import last_estimator
 
 T = TypeVar("T")
@@ -269,7 +269,7 @@ def _as_subject(dataset: Dataset, offset: Floats | None, is_private: bool, fitte
     try:
         model = Model(fitted, dataset.table, takes_offset=offset is not None, is_private=is_private)
     except (TypeError, ValueError) as error:
-        raise RefitError(f"A refit cannot be used. {explained(error)}") from error
+        raise RefitError(f"A refit cannot be used. {error_text(error)}") from error
     return Subject(model, dataset, offset=offset)
 
 

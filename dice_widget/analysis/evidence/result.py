@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from dice_widget.analysis.core.curves import Curves, read_only
+from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.evidence.floor import LEAST_RATIO, Floor, measure_floor
@@ -29,7 +29,7 @@ from dice_widget.analysis.stats.derivative import Window
 from dice_widget.analysis.text import amount
 from dice_widget.analysis.trust.verdict import is_in_doubt
 from dice_widget.data.memory import remembered
-from dice_widget.data.tables.base import Floats
+from dice_widget.data.tables.base import Floats, read_only
 from dice_widget.kernels.progress import span
 
 if TYPE_CHECKING:

@@ -10,7 +10,6 @@ import numpy as np
 from dice_widget.analysis.core.outcome import Target
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.evidence.additive import Link, fit_additive
-from dice_widget.analysis.evidence.observed import weights_of
 from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.models.isolation import hidden_warnings
 from dice_widget.models.model import Scale
@@ -29,7 +28,7 @@ class Simulation:
     def __init__(self, subject: Subject, target: Target, scale: Scale) -> None:
         rows, self._link = subject.outcome.rows, additive_link(subject, target, scale)
         self._observed, self._n_classes = target.values[rows], len(target.classes)
-        self._weights = weights_of(subject, rows)
+        self._weights = subject.dataset.weights_of(rows)
         self._fit_additive = partial(fit_additive, subject.dataset, rows)
         columns = self._observed[:, None]
         if self._n_classes > 2:

@@ -6,7 +6,7 @@ import numpy as np
 
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.evidence.additive import fit_additive
-from dice_widget.analysis.evidence.observed import predict_rows, predicted_rows, weights_of
+from dice_widget.analysis.evidence.observed import predict_rows, predicted_rows
 from dice_widget.analysis.evidence.refits import Data, has_refits, made_refits, wanted_counts
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats, Ints
@@ -33,7 +33,7 @@ def skill_warning(subject: Subject, output: int) -> str:
 @remembered
 def _own_warning(subject: Subject, output: int) -> str:
     rows, predictions = predicted_rows(subject, output)
-    y, weights = subject.outcome.values(output)[rows], weights_of(subject, rows)
+    y, weights = subject.outcome.values(output)[rows], subject.dataset.weights_of(rows)
     if len(rows) < 3 or not np.ptp(y):
         return ""
     spread = np.cov(y, aweights=weights, ddof=0)
@@ -67,7 +67,7 @@ def _held_out_warning(subject: Subject, output: int) -> str:
             return np.inf
         predictions = predict_rows(refit, rows, refits.output_of(refit, output))
         y = subject.outcome.values(output)[rows]
-        return _association(y, predictions, weights_of(subject, rows))
+        return _association(y, predictions, subject.dataset.weights_of(rows))
 
     if np.mean(refits.map(Data.HALF, count, association)) >= _SIGNIFICANT:
         return ""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from dice_widget.analysis.core.curves import Curves, normalised, read_only, row_blocks, totals
+from dice_widget.analysis.core.curves import Curves, normalised, row_blocks, totals
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.stats.support import plausibility
 from dice_widget.data.memory import remembered
-from dice_widget.data.tables.base import Floats
+from dice_widget.data.tables.base import Floats, read_only
 
 #: A step is read on about this many rows to each side, but on a share of them within these bounds.
 _NEIGHBOURS, _REACH = 150, (0.02, 0.2)

@@ -8,10 +8,10 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from dice_widget.analysis.core.curves import Curves, read_only, row_blocks
+from dice_widget.analysis.core.curves import Curves, row_blocks
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.memory import remembered
-from dice_widget.data.tables.base import Floats
+from dice_widget.data.tables.base import Floats, read_only
 
 Window: TypeAlias = float | Literal["step"]
 

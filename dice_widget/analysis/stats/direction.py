@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dice_widget.analysis.core.curves import Curves, centred, read_only, row_blocks
+from dice_widget.analysis.core.curves import Curves, centred, row_blocks
 from dice_widget.analysis.core.sampling import by_weight
 from dice_widget.analysis.stats.derivative import Change, Window
 from dice_widget.data.memory import remembered
-from dice_widget.data.tables.base import Floats, Ints
+from dice_widget.data.tables.base import Floats, Ints, read_only
 
 #: A move under this share of the typical one counts as none.
 SLIGHT = 0.1

@@ -11,7 +11,7 @@ import numpy as np
 from dice_widget.analysis.core.binned import NUMBER_ROWS, explained_bins
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.core.usage import in_use
-from dice_widget.analysis.stats.support import is_nearly_constant, related_features
+from dice_widget.analysis.stats.related import LEAST_ABSENT, is_nearly_constant, related_features
 from dice_widget.data.feature import Feature
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats
@@ -24,8 +24,6 @@ _MOST_LEFT = 0.03
 _MOST_TERMS = 12
 #: A term of a formula must take off this share of the error that is left.
 _LEAST_GAIN = 0.004
-#: Flags exclude each other if chance would have set them together in this many more rows.
-_LEAST_ABSENT = 7.0
 
 
 @dataclass(frozen=True)
@@ -114,7 +112,7 @@ def _exclusive_flags(own: Floats, columns: dict[Hashable, Floats]) -> tuple[Hash
 
     def is_beyond_chance(flag: Floats) -> bool:
         expected = flag.sum() * (covered.sum() - flag.sum()) / len(own)
-        return bool(expected > _LEAST_ABSENT + np.log(len(flags)))
+        return bool(expected > LEAST_ABSENT + np.log(len(flags)))
 
     if not members or not is_beyond_chance(own):
         return ()

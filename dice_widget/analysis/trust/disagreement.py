@@ -10,8 +10,8 @@ from typing import Literal
 
 import numpy as np
 
-from dice_widget.analysis.core.curves import Curves, centred, row_blocks
-from dice_widget.analysis.core.scales import LOG, LOGIT, LOGIT_LIMIT, Transform
+from dice_widget.analysis.core.curves import Curves, row_blocks
+from dice_widget.analysis.core.scales import LOGIT, LOGIT_LIMIT, Transform
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.trust.pattern import pattern_of
 from dice_widget.data.memory import remembered
@@ -92,12 +92,14 @@ def _is_slight(subject: Subject, curves: Curves) -> bool:
 
 def _exact_link(subject: Subject, curves: Curves) -> Scale | None:
     """The scale on which the curves are as good as parallel, if there is one."""
-    if subject.model.has_raw_score:
-        return "link" if _is_slight(subject, curves_on(subject, curves, "link")) else None
-    if _may_be_logit(subject, curves) and _left(subject, curves, LOGIT) < _LEFT_BY_LINK:
-        return "link"
-    may_be_log = not subject.model.has_known_link and LOG.fits(curves.swept)
-    return "log" if may_be_log and _left(subject, curves, LOG) < _LEFT_BY_LINK else None
+    for scale, link in subject.possible_links(curves.output).items():
+        if link is None:
+            is_parallel = _is_slight(subject, curves_on(subject, curves, scale))
+        else:
+            is_parallel = link.fits(curves.swept) and _left(subject, curves, link) < _LEFT_BY_LINK
+        if is_parallel:
+            return scale
+    return None
 
 
 def _beyond_link(subject: Subject, curves: Curves) -> tuple[Cause, Scale | None]:
@@ -180,7 +182,6 @@ def _is_far_apart_somewhere(subject: Subject, curves: Curves) -> bool:
     if curves.hidden <= _SOME_ROWS * least:
         return False
     variances = np.zeros(len(curves.grid))
-    for block in row_blocks(curves.ice):
-        residuals = centred(curves.ice[block] - curves.pdp, curves.density)
+    for block, residuals in curves.residual_blocks():
         variances += curves.weights[block] @ np.square(residuals, out=residuals)
     return bool(curves.density @ (variances > least) >= _SOME_ROWS)

@@ -74,8 +74,7 @@ def _parts(names: Block, count: int) -> Iterator[Block]:
 
 
 def _shares(subject: Subject, shuffler: Shuffler, blocks: list[Block], size: int) -> Floats:
-    of_name = subject.dataset.columns
-    columns = [tuple(at for name in block for at in of_name[name]) for block in blocks]
+    columns = [subject.dataset.columns_of(block) for block in blocks]
     if not subject.model.is_noisy:
         return shuffler.shares(columns, size)
     # Such a model's curves change even when nothing is shuffled.

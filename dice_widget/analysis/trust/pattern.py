@@ -11,18 +11,12 @@ from itertools import combinations
 
 import numpy as np
 
-from dice_widget.analysis.core.binned import (
-    COARSE_BINS,
-    FINE_BINS,
-    BinnedRows,
-    bins_of,
-    indicators,
-)
+from dice_widget.analysis.core.binned import COARSE_BINS, FINE_BINS, BinnedRows, bins_of, indicators
 from dice_widget.analysis.core.curves import Curves, centred
 from dice_widget.analysis.core.sampling import key_points
 from dice_widget.analysis.core.scales import Transform
 from dice_widget.analysis.core.subject import Subject
-from dice_widget.analysis.trust.link import additive_fit
+from dice_widget.analysis.trust.linked_sum import linked_sum
 from dice_widget.data.memory import remembered
 from dice_widget.data.sample import weighted_sample
 from dice_widget.data.tables.base import Floats, Ints
@@ -76,7 +70,7 @@ def pattern_of(subject: Subject, curves: Curves, link: Transform | None) -> Patt
     points, density = key_points(curves, slice(None), _POINTS)
     ice = curves.ice[np.ix_(binned.members[some], points)]
     if link is not None:
-        ice = ice - additive_fit(ice, weights, density, link, curves.epsilon)
+        ice = ice - linked_sum(ice, weights, density, link, curves.epsilon)
     residuals = centred(ice - weights @ ice, density)
     residuals *= np.sqrt(density / curves.hidden)
     left = float(weights @ np.einsum("ij,ij->i", residuals, residuals))

@@ -57,12 +57,8 @@ def _stretches(curves: Curves) -> list[Interval]:
     options = ([_trimmed(spread, run, shoulder) for run in found] for shoulder in _SHOULDERS)
     found = _widened(next(runs for runs in options if _total(held, runs) >= _LEAST_HELD), size)
     is_scattered = len(found) > 1 and _total(normalised(lengths), found) > _MOST_OF_AXIS
-    return (
-        []
-        if is_scattered
-        or (len(curves.grid) > _FEW_POINTS and _total(curves.density, found) > _MOST_OF_ROWS)
-        else found
-    )
+    is_most_rows = size > _FEW_POINTS and _total(curves.density, found) > _MOST_OF_ROWS
+    return [] if is_scattered or is_most_rows else found
 
 
 def _levels(held: Floats, excess: Floats) -> list[Interval]:

@@ -23,11 +23,7 @@ from dice_widget.analysis.text import HEADLINES, amount, percent
 from dice_widget.analysis.trust.disagreement import RELIABLE_BELOW, clipped_share, curves_on
 from dice_widget.analysis.trust.pattern import pattern_of
 from dice_widget.analysis.trust.ranges import unreliable_stretches
-from dice_widget.analysis.trust.verdict import (
-    acts_only_when_missing,
-    is_in_doubt,
-    judgement_of,
-)
+from dice_widget.analysis.trust.verdict import acts_only_when_missing, is_in_doubt, judgement_of
 from dice_widget.data.feature import rounded
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.memory import remembered
@@ -111,15 +107,11 @@ def _link_only(subject: Subject, curves: Curves) -> str:
     scale = judgement_of(subject, curves).parallel_scale
     assert scale is not None
     if link := subject.transform(curves.output, scale):
-        name, share = (
-            link.name,
-            pattern_of(subject, curves, link).disagreement / curves.importance**2,
-        )
+        name = link.name
+        share = pattern_of(subject, curves, link).disagreement / curves.importance**2
     else:
-        name, share = (
-            subject.scales(curves.output)[scale],
-            curves_on(subject, curves, scale).missed_share,
-        )
+        name = subject.scales(curves.output)[scale]
+        share = curves_on(subject, curves, scale).missed_share
     left = (
         "nothing" if share < 1e-6 else percent(share) if share < RELIABLE_BELOW else "only scatter"
     )

@@ -64,13 +64,9 @@ def judgement_of(subject: Subject, curves: Curves) -> Judgement:
     return Judgement(_HARMLESS[cause], scale)
 
 
-def verdict_of(subject: Subject, curves: Curves) -> Verdict:
-    return judgement_of(subject, curves).verdict
-
-
 def is_in_doubt(subject: Subject, curves: Curves) -> bool:
     """Whether there is disagreement worth placing and explaining."""
-    return verdict_of(subject, curves) in ("partial", "misleading")
+    return judgement_of(subject, curves).verdict in ("partial", "misleading")
 
 
 def is_negligible(subject: Subject, curves: Curves) -> bool:

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dice_widget.analysis.core.subject import Subject
-from dice_widget.analysis.whole_model.leading import columns_of
-from dice_widget.analysis.whole_model.sample import Sample, sample_of
+from dice_widget.analysis.whole_model.calibrated import CalibratedSample, sample_of
 from dice_widget.analysis.whole_model.tree_sum import TreeSum, tree_sum_of
 from dice_widget.data.memory import Remembering, remembered, remembered_latest
 from dice_widget.data.tables.base import Floats, Ints, Swap, Sweep, Table, factorized
@@ -49,7 +48,7 @@ NO_STRENGTH = Strength(0.0, 0.0)
 class Dependence(Remembering, ABC):
     """PDPs at the values of the rows in `points`, each up to a constant."""
 
-    def __init__(self, subject: Subject, points: Sample) -> None:
+    def __init__(self, subject: Subject, points: CalibratedSample) -> None:
         self.points = points
         #: A variance below this is the model's rounding.
         self.noise = rounding_of(subject, points.predictions) ** 2
@@ -115,7 +114,7 @@ class SweptDependence(Dependence):
     def _dependence(self, *names: Hashable) -> tuple[Floats, float]:
         """The PDP, and the variance of the centred curves around it."""
         table, background = self.points.table, self._background
-        columns = columns_of(self._subject.dataset, names)
+        columns = self._subject.dataset.columns_of(names)
         holders, point_of_row = _distinct_settings(table, columns)
         sweep = Sweep(table.take(np.zeros_like(holders), [Swap(table, columns, holders)]), columns)
         try:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from dice_widget.analysis.core.sampling import by_weight
 from dice_widget.analysis.core.subject import Subject
+from dice_widget.analysis.core.usage import stacked
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.memory import remembered
-from dice_widget.data.tables.base import Floats, Swap, factorized
+from dice_widget.data.tables.base import Floats, factorized
 from dice_widget.models.model import Scale
 
 #: One predict call tries this many features one by one, or more of them in a few groups,
@@ -44,16 +45,12 @@ def leading_features(subject: Subject, output: int) -> list[Hashable]:
         return names
 
 
-def columns_of(dataset: Dataset, names: Iterable[Hashable]) -> tuple[int, ...]:
-    return tuple(column for name in names for column in dataset.columns[name])
-
-
 def _ranked(
     subject: Subject, output: int, names: Sequence[Hashable], most_alone: int
 ) -> list[Hashable]:
     size = 1 if len(names) <= most_alone else -(-len(names) // _GROUPS)
     groups = [names[start : start + size] for start in range(0, len(names), size)]
-    order = np.argsort(-_movements(subject, output, groups), kind="stable")
+    order = np.argsort(-_squared_changes(subject, output, groups), kind="stable")
     ranked = [name for group in order for name in groups[group]]
     if size == 1:
         return ranked
@@ -61,19 +58,15 @@ def _ranked(
     return _ranked(subject, output, ranked[:n_best], 2 * _GROUPS) + ranked[n_best:]
 
 
-def _movements(subject: Subject, output: int, groups: Sequence[Sequence[Hashable]]) -> Floats:
+def _squared_changes(subject: Subject, output: int, groups: Sequence[Sequence[Hashable]]) -> Floats:
     """For each group of features, the mean squared change when it comes from another row."""
     dataset, rng = subject.dataset, np.random.default_rng(subject.dataset.seed)
     n_rows = int(np.clip(_CELLS // len(groups), _FEWEST_ROWS, _MOST_ROWS))
-    table = dataset.table.take(by_weight(dataset.weights, 2 * n_rows, rng))
-    copy, own = np.divmod(np.arange((len(groups) + 1) * n_rows), n_rows)
-    swaps = [
-        Swap(table, columns_of(dataset, group), np.where(copy == index, own + n_rows, own))
-        for index, group in enumerate(groups, start=1)
-    ]
+    pairs = dataset.table.take(by_weight(dataset.weights, 2 * n_rows, rng))
+    table = stacked(pairs, [(), *map(dataset.columns_of, groups)])
     # A probability near 0 or 1 would not move on so few rows.
     scale: Scale = "link" if subject.model.has_raw_score else "response"
-    scores = subject.model.predict(table.build(own, swaps), scale)[:, output].reshape(-1, n_rows)
+    scores = subject.model.predict(table.native(), scale)[:, output].reshape(-1, n_rows)
     return np.nan_to_num(np.square(scores[1:] - scores[0])).mean(axis=1)
 
 

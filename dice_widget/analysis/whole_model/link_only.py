@@ -8,13 +8,11 @@ from typing import TypeAlias
 import numpy as np
 
 from dice_widget.analysis.core.sampling import by_weight
-from dice_widget.analysis.core.scales import LOG, LOGIT, Transform
 from dice_widget.analysis.core.subject import Subject
-from dice_widget.analysis.whole_model.leading import columns_of
 from dice_widget.data.memory import remembered
-from dice_widget.data.tables.base import Floats, Swap, Sweep
+from dice_widget.data.tables.base import Floats, Swap
 from dice_widget.kernels.progress import step
-from dice_widget.models.model import Model, ModelError, Scale
+from dice_widget.models.model import ModelError, Scale
 
 #: Two sets of features that may interact.
 Sides: TypeAlias = tuple[Sequence[Hashable], Sequence[Hashable]]
@@ -34,7 +32,7 @@ def additive_scale(subject: Subject, output: int, scale: Scale, *pair: Hashable)
     That of a `pair` of features if given, else that of the whole model.
     """
     sides = [(pair[:1], pair[1:])] if pair else _halvings(subject.dataset.varying)
-    if scale != "response" or not sides or not _other_scales(subject.model):
+    if scale != "response" or not sides or not subject.possible_links(output):
         return None
     try:
         return _scale_of_sum(subject, output, sides, _MOST_OF_PAIR if pair else _MOST_OF_MODEL)
@@ -50,7 +48,7 @@ def _scale_of_sum(
     bent = _interaction_share(response)
     if bent <= (100 * subject.model.epsilon) ** 2:
         return None
-    for other, transform in _other_scales(subject.model).items():
+    for other, transform in subject.possible_links(output).items():
         if transform is None:
             with step(1, 2):
                 corners = _corners(subject, output, other, sides)
@@ -65,15 +63,6 @@ def _scale_of_sum(
         if n_moved >= _FEWEST_UNSATURATED and _interaction_share(corners) < most:
             return other
     return None
-
-
-def _other_scales(model: Model) -> dict[Scale, Transform | None]:
-    """The scales to try, each with its transform unless the model gives the scale itself."""
-    if model.has_raw_score:
-        return {"link": None}
-    if not model.has_known_link:
-        return {"link": LOGIT, "log": LOG}
-    return {"link": LOGIT} if model.is_probability else {}
 
 
 def _halvings(names: Sequence[Hashable]) -> list[Sides]:
@@ -100,13 +89,13 @@ def _corners(subject: Subject, output: int, scale: Scale, sides: Sequence[Sides]
                 own, donors = (by_weight(dataset.weights, size, rng) for _ in range(2))
             sources = [(own, donors, own, donors), (own, own, donors, donors)]
             swaps = [
-                Swap(table, columns_of(dataset, half), np.concatenate(rows))
+                Swap(table, dataset.columns_of(half), np.concatenate(rows))
                 for half, rows in zip(halves, sources, strict=True)
             ]
             members = np.tile(own, 4)
-            mixed, unchanged = table.take(members, swaps), Sweep(table.take(own[:1]), ())
+            mixed = table.take(members, swaps)
             with step(index, len(sides)):
-                swept = subject.sweep(mixed, unchanged, output, scale, rows=dataset.rows[members])
+                swept = subject.predict(mixed, dataset.rows[members], output, scale)
             yield swept.reshape(4, -1)
 
     return np.hstack([*each_halving()])

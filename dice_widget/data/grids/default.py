@@ -171,9 +171,9 @@ def _with_heavy_rows(feature: Feature, first: int, stop: int) -> tuple[int, int]
     def is_heavy(end: slice) -> bool:
         return totals[end].sum() / totals.sum() > max(_HEAVY, 2 * counts[end].sum() / counts.sum())
 
-    return 0 if is_heavy(slice(first)) else first, len(counts) if is_heavy(
-        slice(stop, None)
-    ) else stop
+    first = 0 if is_heavy(slice(first)) else first
+    stop = len(counts) if is_heavy(slice(stop, None)) else stop
+    return first, stop
 
 
 def _suspects(feature: Feature, inward: Floats, counts: Ints) -> int:

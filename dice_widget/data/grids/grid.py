@@ -16,7 +16,7 @@ from dice_widget.data.grids.default import default_settings, nearest_index, zoom
 from dice_widget.data.grids.percentiles import Percentiles, percentile_settings
 from dice_widget.data.grids.warp import LINEAR, Warp
 from dice_widget.data.memory import Remembering, remembered
-from dice_widget.data.tables.base import Floats, Ints, Sweep, Table
+from dice_widget.data.tables.base import Floats, Ints, Sweep, Table, read_only
 
 #: Up to this many levels all fit on an axis. Of more, the commonest `_LEVELS_KEPT` are shown.
 _LEVELS_LEGIBLE = 60
@@ -94,8 +94,7 @@ class Grid(Remembering):
         else:
             cells = self.sweep.points.column(feature.columns[0])
             values = cells.iloc[: len(self)].to_numpy(copy=True)
-        values.flags.writeable = False
-        return values
+        return read_only(values)
 
     def text(self, point: int) -> str:
         """One point in words, with no more digits than the axis can show."""

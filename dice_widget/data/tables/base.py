@@ -35,6 +35,11 @@ class Sweep:
     points: Table
     columns: tuple[int, ...]
 
+    @classmethod
+    def unchanged(cls, table: Table) -> Sweep:
+        """The one setting that leaves every row as it is."""
+        return cls(table.take(np.arange(1)), ())
+
     def crossed(self, other: Sweep) -> Sweep:
         """Every pair of settings, with `other` changing fastest."""
         mine, theirs = np.divmod(
@@ -122,3 +127,8 @@ def _varies(column: pd.Series) -> bool:
 def numbers_vary(numbers: np.ndarray) -> Any:
     """For each column of numbers, whether it holds more than one value. NaN counts as one."""
     return (numbers != numbers[0]).any(axis=0) & ~np.isnan(numbers).all(axis=0)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array

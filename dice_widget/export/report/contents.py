@@ -13,7 +13,7 @@ from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.core.usage import movements
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.evidence.result import features_with_evidence
-from dice_widget.analysis.overview import ONLY_WHEN_MISSING, Finding
+from dice_widget.analysis.overview import Finding
 from dice_widget.kernels.progress import span, step
 from dice_widget.scene.feature_tab.panes import Look
 from dice_widget.scene.overview_tab.gallery import Gallery
@@ -130,7 +130,7 @@ class Contents:
     def _matters(self, finding: Finding) -> bool:
         if not self.brief.judged:
             return finding.importance > 0
-        return finding.verdict not in (None, "negligible") or finding.note == ONLY_WHEN_MISSING
+        return finding.verdict not in (None, "negligible") or finding.only_when_missing
 
     def _shortlist(self) -> list[Hashable]:
         if len(self.dataset.columns) <= _NARROW:

@@ -30,10 +30,8 @@ def mean_scores(
     if trees.is_deep:
         leaf_weights, most_rows = Frontier(ensemble, sweeps).leaf_weights, len(weights)
     else:
-        leaf_weights, most_rows = (
-            partial(_leaf_weights, trees, sweeps),
-            _BLOCK_BITS // trees.n_nodes,
-        )
+        leaf_weights = partial(_leaf_weights, trees, sweeps)
+        most_rows = _BLOCK_BITS // trees.n_nodes
     block_rows = max(WORD_BITS, min(most_rows, _BLOCK_CELLS // max(len(trees.columns), 16)))
     blocks = np.array_split(np.arange(len(weights)), -(-len(weights) // block_rows))
     by_node = np.zeros(trees.n_nodes)

@@ -14,11 +14,7 @@ import numpy as np
 from dice_widget.data.tables.native import categorical_columns, is_pandas, with_codes
 from dice_widget.models import links
 from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_ensemble, codes_in_bitset
-from dice_widget.models.forms.reading import (
-    TreeReading,
-    Unreadable,
-    as_floats,
-)
+from dice_widget.models.forms.reading import TreeReading, Unreadable, as_floats
 from dice_widget.models.libraries import require_known
 from dice_widget.models.library import BoosterLibrary
 from dice_widget.models.scoring import Kind, LeftOut, Scoring, classes_by_target

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from dice_widget.models.library import Library
-from dice_widget.models.scoring import Kind, LeftOut, Scoring, chained
+from dice_widget.models.scoring import Kind, LeftOut, Scoring, chained, extends
 
 _LINK_NAMES = {"log": "log mean", "logit": "log-odds", "probit": "probit"}
 
@@ -23,17 +23,17 @@ class Statsmodels(Library):
     def scoring(self, estimator: Any) -> Scoring:
         model = estimator.model
         linear = partial(estimator.predict, which="linear")
-        if _extends(model, "MultinomialModel"):
+        if extends(model, "MultinomialModel"):
             raw = chained(linear, _class_scores)
             classes = (_classes(model),)
             return Scoring(estimator.predict, Kind.PROBABILITY, raw, "raw score", classes=classes)
-        if _extends(model, "OrderedModel"):
+        if extends(model, "OrderedModel"):
             return Scoring(estimator.predict, Kind.PROBABILITY, classes=(tuple(model.labels),))
         family = getattr(model, "family", None)
-        is_binary = _extends(model, "BinaryModel") or _extends(family, "Binomial")
+        is_binary = extends(model, "BinaryModel") or extends(family, "Binomial")
         kind = Kind.PROBABILITY if is_binary else Kind.AMOUNT
         scoring = Scoring(estimator.predict, kind, left_out=_left_out(model))
-        if _extends(model, "CountModel"):
+        if extends(model, "CountModel"):
             return replace(scoring, raw=linear, raw_quantity="log mean", inverse_link=np.exp)
         link = getattr(family, "link", None) or getattr(model, "link", None)
         if link is None:
@@ -51,7 +51,7 @@ class Statsmodels(Library):
         return type(estimator.model).__name__
 
     def wrapper(self, estimator: Any) -> str:
-        is_cox = _extends(estimator.model, "PHReg")
+        is_cox = extends(estimator.model, "PHReg")
         return 'lambda X: model.predict(exog=X, pred_type="hr").predicted_values' if is_cox else ""
 
     def column_names(self, estimator: Any) -> Sequence[Any] | None:
@@ -71,13 +71,9 @@ class Statsmodels(Library):
         return None if exog is None or hasattr(estimator.model, "formula") else exog.shape[1]
 
 
-def _extends(value: Any, name: str) -> bool:
-    return any(base.__name__ == name for base in type(value).__mro__)
-
-
 def _left_out(model: Any) -> LeftOut | None:
     """Given new rows, `predict` goes without all that came beside the rows in the fit."""
-    if _extends(model, "MixedLM") or _extends(model, "_BayesMixedGLM"):
+    if extends(model, "MixedLM") or extends(model, "_BayesMixedGLM"):
         return LeftOut.RANDOM_EFFECTS
     if getattr(model, "exposure", None) is not None:
         return LeftOut.EXPOSURE

@@ -20,16 +20,18 @@ from dice_widget.data.tables.base import Table
 from dice_widget.data.tables.native import categorical_columns, is_frame, is_pandas, with_codes
 from dice_widget.models import links
 from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_ensemble
-from dice_widget.models.forms.reading import (
-    FLOAT32_TOLERANCE,
-    TreeReading,
-    Unreadable,
-    as_float32,
-)
+from dice_widget.models.forms.reading import FLOAT32_TOLERANCE, TreeReading, Unreadable, as_float32
 from dice_widget.models.libraries import require_known
 from dice_widget.models.library import BoosterLibrary
 from dice_widget.models.probe import spread_out
-from dice_widget.models.scoring import Kind, Scoring, chained, classes_by_target, level_names
+from dice_widget.models.scoring import (
+    Kind,
+    Scoring,
+    chained,
+    classes_by_target,
+    extends,
+    level_names,
+)
 
 _TYPES = frozenset(
     {"Booster", "XGBClassifier", "XGBRanker", "XGBRegressor", "XGBRFClassifier", "XGBRFRegressor"}
@@ -293,7 +295,7 @@ class XGBoost(BoosterLibrary):
         return int(_booster(estimator).num_features())
 
     def spare_columns(self, estimator: Any) -> Collection[str]:
-        is_ranker = any(base.__name__ == "XGBRanker" for base in type(estimator).__mro__)
+        is_ranker = extends(estimator, "XGBRanker")
         return ("qid",) if is_ranker and "qid" not in (self.column_names(estimator) or ()) else ()
 
     def require_suited(self, estimator: Any, table: Table) -> None:

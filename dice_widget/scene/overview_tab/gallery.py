@@ -13,7 +13,7 @@ from dice_widget.analysis.core.request import Request
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.effect import DEFAULT_SIGMA, Effect
 from dice_widget.analysis.evidence.result import floor_of
-from dice_widget.analysis.overview import ONLY_WHEN_MISSING, Finding, survey
+from dice_widget.analysis.overview import Finding, survey
 from dice_widget.analysis.text import HEADLINES, amount, percent
 from dice_widget.analysis.trust.verdict import Verdict
 from dice_widget.analysis.whole_model import leading_features
@@ -104,7 +104,7 @@ class Gallery(Remembering):
             if finding.verdict is None:
                 return (-1.0,)
             matters = finding.verdict != "negligible"
-            return size, matters, finding.note == ONLY_WHEN_MISSING, finding.importance
+            return size, matters, finding.only_when_missing, finding.importance
 
         found = [each for each in list(self._findings.values()) if matches(each.feature, search)]
         return [finding.feature for finding in sorted(found, key=rank, reverse=True)]
@@ -160,9 +160,7 @@ class Gallery(Remembering):
         return replace(
             card,
             headline=(
-                finding.note.capitalize()
-                if finding.note == ONLY_WHEN_MISSING
-                else HEADLINES[verdict]
+                finding.note.capitalize() if finding.only_when_missing else HEADLINES[verdict]
             ),
             hides=f"hides {percent(finding.missed_share)}" if is_in_doubt else "",
             is_real=self._is_real.get(finding.feature),

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dice_widget.kernels.progress import Cancelled, Preview, current_label, watching
-from dice_widget.models.model import explained
+from dice_widget.models.model import error_text
 from dice_widget.ui.compute.needs import Need
 
 _PROGRESS_SECONDS = 0.1
@@ -65,7 +65,7 @@ class Job:
         except Cancelled:
             raise
         except BaseException as error:  # a model may even call sys.exit
-            cause = str(error) if isinstance(error, ValueError) else explained(error)
+            cause = str(error) if isinstance(error, ValueError) else error_text(error)
             return cause if self.need.model is None else f"{self.need.model}: {cause}"
         return ""
 

@@ -22,7 +22,7 @@ from matplotlib.figure import Figure
 from dice_widget.export.figure import rendered
 from dice_widget.kernels.progress import Cancelled
 from dice_widget.models.isolation import hidden_warnings
-from dice_widget.models.model import explained
+from dice_widget.models.model import error_text
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.controls.factory import Component
 from dice_widget.ui.snapshots import open_tab_figure
@@ -127,7 +127,7 @@ class CellPicture(Component):
                     return self._notice(controller.problem)
             data = self._picture(draw(), subject, check)
         except Exception as error:  # the live widget does not need it
-            data = self._notice(f"The widget has no picture. {explained(error)}")
+            data = self._notice(f"The widget has no picture. {error_text(error)}")
         check()
         return data
 

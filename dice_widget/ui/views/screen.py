@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib.resources import files
 from typing import Any
 
-from dice_widget.models.model import explained
+from dice_widget.models.model import error_text
 from dice_widget.scene import html
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.controls.bar import Controls
@@ -51,7 +51,7 @@ class Screen(Component):
                 self.controls.show()
             except Exception as error:  # half a picture could pass for a whole one
                 self._body.children = ()
-                controller.refusal = f"This could not be drawn. {explained(error)}"
+                controller.refusal = f"This could not be drawn. {error_text(error)}"
             self.status.show()
             self.picture.outdate()
 

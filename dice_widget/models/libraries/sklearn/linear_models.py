@@ -6,12 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from dice_widget.models import links
-from dice_widget.models.forms.reading import (
-    LinearReading,
-    Unreadable,
-    as_floats,
-    tolerance_of,
-)
+from dice_widget.models.forms.reading import LinearReading, Unreadable, as_floats, tolerance_of
 
 _REGRESSORS = """
     ARDRegression BayesianRidge ElasticNet ElasticNetCV HuberRegressor Lars LarsCV Lasso LassoCV

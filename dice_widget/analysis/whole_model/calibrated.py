@@ -19,7 +19,7 @@ _RIDGE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class CalibratedSample:
     """
     Attributes
     ----------
@@ -40,7 +40,9 @@ class Sample:
         return float(self.weights @ np.square(values - self.weights @ values))
 
 
-def sample_of(subject: Subject, output: int, scale: Scale, size: int, stream: int = 0) -> Sample:
+def sample_of(
+    subject: Subject, output: int, scale: Scale, size: int, stream: int = 0
+) -> CalibratedSample:
     """All the explained rows, or at most `size` of them. Each `stream` draws its own.
 
     The draw is spread evenly over the predictions, and leans to the unusual ones, so that a few
@@ -52,7 +54,7 @@ def sample_of(subject: Subject, output: int, scale: Scale, size: int, stream: in
         row = dataset.rows[np.isfinite(predictions).argmin()]
         raise ModelError(f"The model returned no finite number for row {row} of X.")
     if len(dataset.rows) <= size:
-        return Sample(dataset.table, dataset.rows, dataset.weights, predictions)
+        return CalibratedSample(dataset.table, dataset.rows, dataset.weights, predictions)
 
     squares = np.square(predictions - dataset.weights @ predictions)
     lean = 1 + squares / (dataset.weights @ squares or 1)
@@ -63,7 +65,9 @@ def sample_of(subject: Subject, output: int, scale: Scale, size: int, stream: in
     members, counts = np.unique(order[np.searchsorted(reached, marks)], return_counts=True)
     weights = normalised(counts / lean[members])
     weights = _calibrated(weights, members, _covariates(subject, output))
-    return Sample(dataset.table.take(members), dataset.rows[members], weights, predictions[members])
+    return CalibratedSample(
+        dataset.table.take(members), dataset.rows[members], weights, predictions[members]
+    )
 
 
 @remembered

@@ -12,7 +12,7 @@ _LARGEST_STEP = 2.0
 _TINY = 1e-300
 
 
-def additive_fit(
+def linked_sum(
     ice: Floats, weights: Floats, density: Floats, link: Transform, epsilon: float
 ) -> Floats:
     """(n, G) predictions that are such a sum, with about the row and column means of `ice`.
