@@ -197,6 +197,10 @@ class Dataset(Remembering):
             if int(key) < len(self.labels):
                 return int(key)
             raise ValueError(f"X has no feature {key!r}, and only {len(self.labels)} columns.")
+        if not isinstance(key, Hashable):
+            raise ValueError(
+                "A feature is one label or position, not many values. Outcomes go in y=."
+            )
         by_text = {str(label).casefold(): label for label in known}
         closest = get_close_matches(str(key).casefold(), by_text, n=3, cutoff=0)
         names = ", ".join(repr(by_text[text]) for text in closest)

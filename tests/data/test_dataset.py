@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
 
-from dice_widget import DiceExplainer
+from dice_widget import DiceExplainer, DiceWidget
 from tests.data.cases import N_ROWS, CellModel, cycle, frame_with, noise, numbers
 from tests.data.loop import loop_ice
 
@@ -105,6 +105,12 @@ def test_an_unknown_feature_gets_the_closest_names(convert):
         explainer.effect(3)
     with pytest.raises(ValueError, match="Positions count from 0"):
         explainer.effect(-1)
+
+
+def test_outcomes_in_the_place_of_a_feature_are_named_as_such():
+    X = frame_with(noise())
+    with pytest.raises(ValueError, match=r"^A feature is one label or position.* y=\.$"):
+        DiceWidget(lambda X: X.before, X, X.before)
 
 
 def test_feature_names_rename_without_reaching_the_model(convert):
