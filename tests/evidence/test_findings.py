@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
@@ -175,3 +176,10 @@ def test_the_interval_covers_a_forests_mean_pdp():
     margins = np.array([each.evidence("c", 6, grid=grid).margin for each in explainers[:4]])
     assert np.mean(np.abs(shapes[:4] - shapes.mean(axis=0)) <= margins) >= 0.88
     assert margins.mean() < 4.5 * shapes.std(axis=0).mean()
+
+
+def test_rounding_is_not_quoted_as_a_margin():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100, 2)), rng.normal(1, size=100)
+    evidence = DiceExplainer(DummyRegressor().fit(X, y), X, y=y).evidence(0)
+    assert evidence.interval_sentence == "The PDP is flat, and so in every refit."

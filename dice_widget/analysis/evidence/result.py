@@ -122,9 +122,11 @@ class Evidence:
     @property
     def interval_sentence(self) -> str:
         """The size of the PDP against that of its interval."""
-        pdp = self.effect.pdp
-        if np.ptp(pdp) <= self.effect.curves.noise:
-            return f"The PDP is flat, give or take {amount(self.margin.max())}."
+        pdp, noise = self.effect.pdp, self.effect.curves.noise
+        if np.ptp(pdp) <= noise:
+            margin = self.margin.max()
+            doubt = f"give or take {amount(margin)}" if margin > noise else "and so in every refit"
+            return f"The PDP is flat, {doubt}."
         extent, margin = np.ptp(pdp), self.margin[pdp.argmin()] + self.margin[pdp.argmax()]
         return f"The PDP spans {amount(extent)}, give or take {amount(margin)}."
 
