@@ -111,6 +111,12 @@ class Library:
         """Which of its input `columns` it reads as codes, with no meaning between two of them."""
         return set()
 
+    def clone(self, estimator: Any) -> Any:
+        """An unfitted estimator with the same parameters."""
+        from sklearn import clone
+
+        return clone(estimator)
+
     def refit_parameters(self, estimator: Any) -> dict[str, Any]:
         """What to change in a clone, so that it fits like `estimator` from X and y, silently."""
         return {}

@@ -286,3 +286,21 @@ def test_a_dask_cluster_makes_the_refits(recwarn):
         assert set(processes) == set(client.run(os.getpid).values()) != {os.getpid()}
     recwarn.clear()  # Dask's own
     np.testing.assert_allclose(evidence.upper - evidence.effect.pdp, margin(LINE))
+
+
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_catboost_with_lists_among_its_parameters_is_refitted(in_pipeline):
+    catboost = pytest.importorskip("catboost")
+    named = X.assign(kind=np.where(X.a > X.a.median(), "high", "low"))
+    model = catboost.CatBoostClassifier(
+        iterations=5,
+        cat_features=["kind"],
+        class_weights=[1, 3],
+        thread_count=1,
+        verbose=0,
+        allow_writing_files=False,
+    )
+    model = make_pipeline("passthrough", model) if in_pipeline else model
+    before = model.fit(named, y > y.mean()).predict_proba(named)
+    assert margin(model, X=named, y=y > y.mean()).max() > 0
+    np.testing.assert_array_equal(model.predict_proba(named), before)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy, deepcopy
 from inspect import ismethod, signature
 from typing import Any
 
@@ -94,9 +95,9 @@ class Learner:
         return self._fit_with(X, y, seed, keywords)
 
     def _fit_with(self, X: Any, y: Any, seed: int, keywords: dict[str, Any]) -> Any:
-        from sklearn import clone, config_context
+        from sklearn import config_context
 
-        estimator = _seeded(clone(self._template), seed)
+        estimator = _seeded(deepcopy(self._template), seed)
         prefix = _route(estimator)
         with config_context(enable_metadata_routing=False):
             estimator.fit(X, y, **{prefix + name: value for name, value in keywords.items()})
@@ -114,19 +115,22 @@ class Learner:
 
 def _unfitted(value: Any) -> Any:
     """A clone in which nothing is frozen or prefitted, and each search is what it chose."""
-    from sklearn import clone
-
     if isinstance(value, list | tuple):
         return type(value)(map(_unfitted, value))
     if not _holds_estimator(value):
         return value
+    if hasattr(value, "steps"):  # all that a pipeline learns is in its steps
+        pipeline = copy(value)
+        pipeline.steps = _unfitted(value.steps)
+        return pipeline
     library = library_of(value)
-    if not hasattr(value, "steps") and (inner := library.inner_steps(value)):
+    if inner := library.inner_steps(value):
         return _unfitted(inner[0])
     parameters = value.get_params(deep=False)
     changes = {name: _unfitted(own) for name, own in parameters.items() if _holds_estimator(own)}
     changes |= library.refit_parameters(value)
-    return clone(value).set_params(**changes) if changes else clone(value)
+    clone = library.clone(value)
+    return clone.set_params(**changes) if changes else clone
 
 
 def _holds_estimator(value: Any) -> bool:

@@ -199,6 +199,10 @@ class CatBoost(BoosterLibrary):
     def coded_columns(self, estimator: Any, columns: Sequence[int]) -> set[int]:
         return {columns[at] for at in estimator.get_cat_feature_indices() if at < len(columns)}
 
+    def clone(self, estimator: Any) -> Any:
+        """It copies lists such as `cat_features`, for which scikit-learn refuses to clone it."""
+        return type(estimator)(**estimator.get_params())
+
     def refit_parameters(self, estimator: Any) -> dict[str, Any]:
         own = estimator.get_params()
 
@@ -221,7 +225,8 @@ class CatBoost(BoosterLibrary):
             "cat_features": estimator.get_cat_feature_indices(),
             "text_features": estimator.get_text_feature_indices(),
         }
-        return {name: own for name, own in columns.items() if own}
+        stated = estimator.get_params()
+        return {name: own for name, own in columns.items() if own and name not in stated}
 
 
 LIBRARY = CatBoost()
