@@ -2,9 +2,11 @@ import base64
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from PIL import Image
+from sklearn.ensemble import RandomForestRegressor
 
 from dice_widget import DiceExplainer, DiceWidget
 from tests.ui.probes import criss_cross, table
@@ -73,3 +75,18 @@ def test_the_live_view_outlasts_a_picture_that_fails(monkeypatch):
     assert "application/vnd.jupyter.widget-view+json" in bundle
     assert "has no picture. TypeError" in bundle["text/html"]
     w.close()
+
+
+def test_a_gradual_interaction_is_drawn_above_its_noise_floor():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(-1, 1, (1200, 3)), columns=["sun", "water", "feed"])
+    y = 5 * X.sun + 5 * X.water * X.feed + rng.normal(0, 2.5, len(X))
+    forest = RandomForestRegressor(10, random_state=0).fit(X, y)
+    evidence = DiceExplainer(forest, X, y=y).evidence("water", refits=4)
+    assert evidence.interacts
+    assert np.mean(evidence.effect.dice_std > evidence.noise_floor) < 0.5
+    ax = evidence.plot().axes[2]
+    [floor] = [line.get_ydata() for line in ax.lines if line.get_gid() == "noise floor edge"]
+    [area] = [patch for patch in ax.patches if patch.get_gid() == "spread"]
+    assert np.mean(area.get_path().vertices[:100, 1] > floor[:100]) > 0.6
+    assert "over 40% of the axis" in ax.get_title("left")

@@ -23,6 +23,7 @@ from dice_widget.models.model import Model, ModelError, Scale, error_text
 MAX_CELLS = 250_000_000
 #: A prediction this many spans beyond the middle 98% would dwarf every feature's effect.
 _STRAY_SPANS = 50
+_CLEAR_OF_ZERO = 0.1
 
 
 class Subject(Remembering):
@@ -53,14 +54,16 @@ class Subject(Remembering):
         self.cache = CurveCache()
 
     def scales(self, output: int) -> dict[Scale, str]:
-        """The scales that differ for this output, each with a short name."""
+        """The scales worth offering for this output, each with a short name."""
         model = self.model
         names: dict[Scale, str] = {"response": model.scoring.quantity}
         if self.transform(output, "link"):
             names["link"] = LOGIT.name
         elif model.has_link:
             names["link"] = model.scoring.raw_quantity
-        if not model.has_link and LOG.fits(self._some_predictions(output)):
+        some = self._some_predictions(output)
+        # A model that comes this near to 0 on a few rows is likely to cross it on others.
+        if not model.has_link and some.min() > _CLEAR_OF_ZERO * abs(some.mean()):
             names["log"] = LOG.name
         return names
 

@@ -18,6 +18,10 @@ from dice_widget.kernels.progress import span
 FALSE_ALARMS = 0.05
 #: The additive model is not the truth, so the floor is itself off by some factor.
 LEAST_RATIO = 1.3
+#: Across this share of the axis a learner's wiggles cancel, and a gradual interaction adds up.
+WIDE_WINDOW = 0.4
+#: Slopes whose variance is this many times the floor's are plainly above it.
+_PLAIN_RATIO = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,21 +34,24 @@ class Floor:
     ratio : float
         The disagreement of the refit to the observed outcomes, over the mean of the others.
     interacts : bool
+    wide_change_std : ndarray of shape (G,) or None
+        The floor across `WIDE_WINDOW`, if it takes that to show a real interaction above it.
     """
 
     change_std: Floats
     ratio: float
     interacts: bool
+    wide_change_std: Floats | None = None
 
 
 def measure_floor(
     subject: Subject, curves: Curves, window: Window, refits: Refits, counts: Counts
 ) -> Floor:
-    change = Change(curves.grid, window)
+    changes = [Change(curves.grid, each) for each in (window, WIDE_WINDOW)]
 
     def measure(refit: Subject) -> tuple[float, Floats]:
         own = refits.curves_like(curves, refit)
-        return own.hidden, change.std(own) ** 2
+        return own.hidden, np.square([change.std(own) for change in changes])
 
     # The user's model may have seen other rows, or more. This refit has seen the same as the rest.
     with span(0, 0.1):
@@ -54,12 +61,18 @@ def measure_floor(
     nulls, variances = (np.array(column) for column in zip(*measured, strict=True))
     variance = variances.mean(axis=0)
     if not (curves.hidden and observed):
-        return Floor(read_only(np.sqrt(variance)), 0.0, False)
+        return Floor(read_only(np.sqrt(variance[0])), 0.0, False)
     ratio = observed / nulls.mean() if nulls.any() else np.inf
     interacts = bool(ratio > LEAST_RATIO) and _stands_out(observed, nulls)
     # Drawn so that the user's curves stand to the floor as those of the refit do.
-    change_std = np.sqrt(variance * curves.hidden / observed)
-    return Floor(read_only(change_std), float(ratio), interacts and not _is_link(subject, curves))
+    floors = read_only(np.sqrt(variance * curves.hidden / observed))
+    interacts = interacts and not _is_link(subject, curves)
+    narrow, wide = (
+        np.square(change.std(curves)).sum() / (np.square(floor).sum() or np.inf)
+        for change, floor in zip(changes, floors, strict=True)
+    )
+    is_gradual = interacts and narrow < min(wide, _PLAIN_RATIO)
+    return Floor(floors[0], float(ratio), interacts, floors[1] if is_gradual else None)
 
 
 def _stands_out(observed: float, nulls: Floats) -> bool:

@@ -73,6 +73,10 @@ def _confirmed_split(
 ) -> Split | None:
     if min(len(node.choosing), len(node.confirming)) < 2 * growth.limits.rows:
         return None
+    if most := growth.limits.levels:
+        # A second split on the same category would make its list of levels too long to read.
+        listed = {each.feature.name for each in node.path if len(each.feature.levels) > most}
+        features = [feature for feature in features if feature.name not in listed]
     for split in _ranked(features, node.choosing, growth, 2):
         evidence, gain = _trial(node, split.sides[0])
         if evidence >= _LEAST_EVIDENCE and gain >= least_gain:

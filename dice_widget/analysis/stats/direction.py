@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from dice_widget.analysis.core.curves import Curves, centred, row_blocks
 from dice_widget.analysis.core.sampling import by_weight
@@ -106,6 +107,8 @@ def widest_move(curves: Curves) -> Move:
 
 
 def _move(curves: Curves, lines: Floats, weights: Floats) -> Move:
+    if not curves.grid.is_discrete:  # so that no move starts in a dip of one point
+        lines = uniform_filter1d(lines, 1 + len(curves.grid) // 50 * 4, mode="nearest")
     lines = centred(lines.copy(), curves.density)
     *ends, swing = _furthest(lines, weights, _usual_points(curves))
     *all_ends, whole = _furthest(lines, weights, np.arange(len(curves.grid)))

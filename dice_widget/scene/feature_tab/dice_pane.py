@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from dice_widget.analysis.effect import Effect
+from dice_widget.analysis.evidence.floor import WIDE_WINDOW
+from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW
 from dice_widget.analysis.text import percent
 from dice_widget.data.tables.base import Floats
 from dice_widget.scene.drawing.palette import INKS, ORANGE, SLATE, TEXT, Ink
@@ -24,10 +28,11 @@ class DicePane(FeaturePane):
         return 72
 
     def title(self) -> str:
-        return "How much the rows disagree"
+        over = "" if self._wide_floor is None else f", over {WIDE_WINDOW:.0%} of the axis"
+        return f"How much the rows disagree{over}"
 
     def limits(self) -> Limits:
-        effect, change = self.effect, self.effect.change
+        effect, change = self.effect, self._widened(self.effect).change
         # At least a part of the PDP's own moves and of the cloud's height, so slight looks slight.
         height = np.ptp(Cloud(effect, self.x_axis, needs_centering([effect])).extent)
         least = max(np.abs(change.of(effect.pdp[None])).max() / 4, height / 100)
@@ -86,11 +91,22 @@ class DicePane(FeaturePane):
         unit = "grid step" if self._shows_change else self.x_axis.grid.feature.unit or "unit"
         return f"std of d-ICE, per {unit}"
 
+    @property
+    def _wide_floor(self) -> Floats | None:
+        """Set if the default window would hide a real interaction behind the floor."""
+        evidence, is_default = self.overlays.evidence, self.effect.window == DEFAULT_WINDOW
+        return evidence.floor.wide_change_std if evidence and is_default else None
+
+    def _widened(self, effect: Effect) -> Effect:
+        return effect if self._wide_floor is None else replace(effect, window=WIDE_WINDOW)
+
     def _floor(self) -> Floats | None:
         if (evidence := self.overlays.evidence) is None:
             return None
-        return evidence.floor.change_std if self._shows_change else evidence.noise_floor
+        floor = evidence.floor.change_std if self._wide_floor is None else self._wide_floor
+        return floor if self._shows_change else floor / self._widened(self.effect).change.widths
 
     def _spread(self, effect: Effect) -> Floats:
+        effect = self._widened(effect)
         spread = effect.change_std if self._shows_change else effect.dice_std
         return np.where(effect.change_std > self.effect.curves.noise, spread, 0.0)
