@@ -81,7 +81,7 @@ def test_a_gradual_interaction_is_drawn_above_its_noise_floor():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.uniform(-1, 1, (1200, 3)), columns=["sun", "water", "feed"])
     y = 5 * X.sun + 5 * X.water * X.feed + rng.normal(0, 2.5, len(X))
-    forest = RandomForestRegressor(10, random_state=0).fit(X, y)
+    forest = RandomForestRegressor(25, random_state=0).fit(X, y)
     evidence = DiceExplainer(forest, X, y=y).evidence("water", refits=4)
     assert evidence.interacts
     assert np.mean(evidence.effect.dice_std > evidence.noise_floor) < 0.5

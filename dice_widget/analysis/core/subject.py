@@ -62,8 +62,9 @@ class Subject(Remembering):
         elif model.has_link:
             names["link"] = model.scoring.raw_quantity
         some = self._some_predictions(output)
-        # A model that comes this near to 0 on a few rows is likely to cross it on others.
-        if not model.has_link and some.min() > _CLEAR_OF_ZERO * abs(some.mean()):
+        # A sum that comes this near to 0 on a few rows is likely to cross it on others.
+        least = _CLEAR_OF_ZERO * abs(some.mean()) if model.has_known_link else 0
+        if not model.has_link and some.min() > least:
             names["log"] = LOG.name
         return names
 
