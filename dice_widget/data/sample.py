@@ -85,3 +85,8 @@ def _certain(weights: Floats, size: int) -> Ints:
     is_certain = weights[heaviest] * np.arange(1, size + 1) >= up_to
     is_certain[0] = False  # one place is always left for the lighter rows
     return heaviest[np.flatnonzero(~is_certain)[-1] + 1 :]
+
+
+def spread_out(count: int, most: int) -> Ints:
+    """At most `most` of `count` positions from all over: a sorted table's first rows are alike."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)

@@ -19,7 +19,7 @@ from matplotlib.transforms import Transform, offset_copy
 
 from dice_widget.scene.drawing.palette import PAPER, TEXT, Ink
 from dice_widget.scene.drawing.primitives import Key, Mark, Pane, Path
-from dice_widget.scene.drawing.ticks import text_width
+from dice_widget.scene.drawing.text_fit import text_width
 
 _POINTS_PER_PIXEL = 0.75
 _LETTERS_PER_INCH = 16
@@ -167,7 +167,6 @@ def _draw_path(ax: Axes, path: Path, ink: Ink, name: str) -> None:
             **_stroke(ink),
         )
         return
-    drawn = np.isfinite(path.y)
-    codes = np.where(np.append(False, drawn[:-1]), Outline.LINETO, Outline.MOVETO)
-    outline = Outline(np.column_stack(path)[drawn], codes[drawn])
+    points, starts = path.vertices()
+    outline = Outline(points, np.where(starts, Outline.MOVETO, Outline.LINETO))
     ax.add_artist(PathPatch(outline, gid=name, zorder=2, **_area(ink)))

@@ -20,7 +20,8 @@ from dice_widget.export.artists import draw_pane, legend_lines, lettering
 from dice_widget.export.side_figure import SIDE_INCHES, draw_causes
 from dice_widget.scene.choices import checked_positions, chosen_among, selected_part
 from dice_widget.scene.drawing.primitives import Pane
-from dice_widget.scene.drawing.ticks import letters_below, text_width, value_axis
+from dice_widget.scene.drawing.text_fit import letters_below, text_width
+from dice_widget.scene.drawing.ticks import value_axis
 from dice_widget.scene.feature_tab.coloring import color_groups
 from dice_widget.scene.feature_tab.overlays import Overlays
 from dice_widget.scene.feature_tab.panes import PANES, Look, Scene

@@ -11,10 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from dice_widget.export.artists import draw_marks, lettering
+from dice_widget.scene.drawing.limits import Limits
 from dice_widget.scene.drawing.primitives import Mark, Path
-from dice_widget.scene.drawing.ticks import shortened, text_width
-
-Limits = tuple[float, float]
+from dice_widget.scene.drawing.text_fit import shortened, text_width
 
 #: In points: the usual size of text, and the height of its lines.
 SIZE, LINE = 8, 11

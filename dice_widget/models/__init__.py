@@ -1,1 +1,1 @@
-"""Estimators as prediction functions: the only code that tells model libraries apart."""
+"""Estimators as prediction functions, and what is known about each model library."""

@@ -10,11 +10,11 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from dice_widget.data.labels import plain_label
+from dice_widget.data.sample import spread_out
 from dice_widget.data.tables.base import Ints, Table
 from dice_widget.models.library import library_of
 from dice_widget.models.model import Model
 from dice_widget.models.pipelines import last_estimator
-from dice_widget.models.probe import spread_out
 
 _ROWS_COMPARED = 2_000
 #: A correlation counts from this many standard errors on, or from `_PLAIN` in a short table.
@@ -47,7 +47,7 @@ def name_classes(
 
     Sorted order would be only a guess: `pd.factorize`, for one, numbers labels as they appear.
     """
-    rows = spread_out(np.arange(table.n_rows), _ROWS_COMPARED)
+    rows = spread_out(table.n_rows, _ROWS_COMPARED)
     own, theirs = _predicted(model, table, rows), scores_of(rows)
     is_complete = np.isfinite(own + theirs).all(axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):

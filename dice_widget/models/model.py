@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from dice_widget.data.sample import spread_out
 from dice_widget.data.tables.base import NO_ROWS, Ints, Table
 from dice_widget.data.tables.pandas import renumbered
 from dice_widget.models.isolation import Conditions, private_copy
@@ -31,7 +32,7 @@ from dice_widget.models.pipelines import (
     unbound,
     wrapper_hint,
 )
-from dice_widget.models.probe import Probe, spread_out, unanswered_rows
+from dice_widget.models.probe import Probe, unanswered_rows
 from dice_widget.models.schema import require_fitted, require_same_columns
 from dice_widget.models.scoring import Kind, LeftOut, Method, Scoring
 
@@ -218,7 +219,7 @@ class Model:
         rows = np.delete(np.arange(table.n_rows), self.skipped_rows)
         if not len(rows):
             raise ModelError("The model takes no row with a blank, and every row of X has one.")
-        few = table.take(spread_out(rows, _PROBE_ROWS))
+        few = table.take(rows[spread_out(len(rows), _PROBE_ROWS)])
         with self._as_model_error():
             try:
                 return few, self.conditions.call(self.scoring.response, few.native())

@@ -106,11 +106,6 @@ class Probe:
         return answer if answer.shape[1] == self._answer.shape[1] else None
 
 
-def spread_out(rows: Ints, count: int) -> Ints:
-    """At most `count` from all over, as the first rows of a sorted table are much alike."""
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), count)).round().astype(np.intp)]
-
-
 def unanswered_rows(predict: Callable[[Any], np.ndarray], table: Table) -> Ints:
     """The rows with a blank for which the model gives NaN."""
     has_blank = np.zeros(table.n_rows, dtype=bool)

@@ -39,17 +39,16 @@ def _clipped(effect: Effect) -> str:
     return f"{percent(share)} of log-odds are clipped at ±{LOGIT_LIMIT:.1f}" if share else ""
 
 
-def selection_words(dataset: Dataset, selection: list[int]) -> str:
+def selection_words(dataset: Dataset, selection: list[int], rule: str = "") -> str:
     words = f"{counted(len(selection), 'row')} selected"
-    if not dataset.is_sampled:
-        return words
-    drawn = int(np.isin(dataset.rows, selection).sum())
-    if drawn == len(selection):
-        return f"{words} from the sample alone"
-    return f"{words}, {drawn:,} of them in the sample"
+    if dataset.is_sampled:
+        drawn = int(np.isin(dataset.rows, selection).sum())
+        is_all = drawn == len(selection)
+        words += " from the sample alone" if is_all else f", {drawn:,} of them in the sample"
+    return f"{words}: {rule}" if rule else words
 
 
-def about(model: Hashable, notes: Iterable[str]) -> str:
+def small_print(model: Hashable, notes: Iterable[str]) -> str:
     """Small print on one of several models, or on a lone one if `model` is None."""
     return " · ".join(filter(None, ["" if model is None else f"model: {model}", *notes]))
 

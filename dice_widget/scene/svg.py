@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from dice_widget.data.tables.base import Floats
-from dice_widget.scene.drawing.primitives import Axis, Mark
+from dice_widget.scene.drawing.primitives import Axis, Mark, Path
 
 _SIZE = 1000
 
@@ -43,9 +43,8 @@ def small_plot(
 
 
 def _outline(x: Floats, y: Floats) -> str:
-    drawn = np.isfinite(y)
-    starts = ~np.append(False, drawn[:-1])[drawn]
-    points = (_SIZE * np.column_stack([x, y])[drawn]).round().astype(int).tolist()
+    shares, starts = Path(x, y).vertices()
+    points = (_SIZE * shares).round().astype(int).tolist()
     return "".join(
         f"{'M' if start else ' '}{a},{b}" for start, (a, b) in zip(starts, points, strict=True)
     )

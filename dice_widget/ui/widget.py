@@ -23,7 +23,7 @@ from dice_widget.models.model import Scale
 from dice_widget.scene.html import NO_MATH
 from dice_widget.ui.explainers import explainers_for, refreshed
 from dice_widget.ui.linking import IN_FEATURE_UNITS
-from dice_widget.ui.notebook.cells import watch_cells
+from dice_widget.ui.notebook.cell_watcher import watch_cells
 from dice_widget.ui.snapshots import save
 from dice_widget.ui.traits import TRAITS, Order, Range, Tab, Traits
 from dice_widget.ui.views.screen import Screen

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from dice_widget.scene.drawing import palette
 
-PANES = "w._screen.tabs['feature'].stacks[None].panes"
+PANES = "w._screen.tabs['feature'].columns[None].panes"
 _HAS_FITTED = """pane => Math.abs(
     pane.querySelector(".plotarea_background").getAttribute("width") - pane.clientWidth) < 1"""
 _ARE_APART = """pane => [...pane.querySelectorAll('.tick:has(text[dy="0.71em"]) line')]

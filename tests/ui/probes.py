@@ -83,7 +83,7 @@ def button(widget, label):
 
 
 def pane(widget, name, model=None):
-    return widget._screen.tabs["feature"].stacks[model].panes[name]
+    return widget._screen.tabs["feature"].columns[model].panes[name]
 
 
 def drawn(widget, name, ink, model=None):

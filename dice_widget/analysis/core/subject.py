@@ -260,7 +260,7 @@ def _first_fault(swept: Floats, grid: Grid, rows: Ints) -> str:
     if is_bad.all(axis=1).any() and not is_bad.all():
         return f"row {rows[is_bad.all(axis=1).argmax()]} of X, whatever {name} is set to"
     point = int(is_bad.any(axis=0).argmax())
-    return f"{name} set to {grid.text(point) if point < len(grid) else 'missing'}"
+    return f"{name} set to {grid.text(point)}"
 
 
 def _some_values(grids: tuple[Grid, ...]) -> str:

@@ -28,6 +28,7 @@ _NEGLIGIBLE_SWING = 0.5
 _MOST_AGAINST, _FEWEST_RESEMBLING = 0.1, 0.25
 #: A column that merely follows from the feature matters if the mean support is lower than this.
 _LOW_SUPPORT = 0.75
+IN_DOUBT: tuple[Verdict, ...] = ("partial", "misleading")
 _HARMLESS: dict[Cause, Verdict] = {"none": "reliable", "scatter": "noisy", "link": "link-only"}
 
 
@@ -66,7 +67,7 @@ def judgement_of(subject: Subject, curves: Curves) -> Judgement:
 
 def is_in_doubt(subject: Subject, curves: Curves) -> bool:
     """Whether there is disagreement worth placing and explaining."""
-    return judgement_of(subject, curves).verdict in ("partial", "misleading")
+    return judgement_of(subject, curves).verdict in IN_DOUBT
 
 
 def is_negligible(subject: Subject, curves: Curves) -> bool:

@@ -98,6 +98,8 @@ class Grid(Remembering):
 
     def text(self, point: int) -> str:
         """One point in words, with no more digits than the axis can show."""
+        if point == len(self):
+            return "missing"
         if self.is_discrete:
             gap = np.diff(self.settings).min()
             is_crowded = gap < 1e-4 * np.abs(self.settings).max() and self.feature.kind == "number"

@@ -16,6 +16,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import logit, softmax
 
+from dice_widget.data.sample import spread_out
 from dice_widget.data.tables.base import Table
 from dice_widget.data.tables.native import categorical_columns, is_frame, is_pandas, with_codes
 from dice_widget.models import links
@@ -23,7 +24,6 @@ from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_ensemble
 from dice_widget.models.forms.reading import FLOAT32_TOLERANCE, TreeReading, Unreadable, as_float32
 from dice_widget.models.libraries import require_known
 from dice_widget.models.library import BoosterLibrary
-from dice_widget.models.probe import spread_out
 from dice_widget.models.scoring import (
     Kind,
     Scoring,
@@ -214,7 +214,7 @@ def _matrix(X: Any) -> Any:
 
 def _code_for_missing(booster: Any, table: Table) -> int | None:
     """A usual code for "missing", in a column that has no blanks now and had some in training."""
-    rows = spread_out(np.arange(table.n_rows), _ROWS_SEARCHED)
+    rows = spread_out(table.n_rows, _ROWS_SEARCHED)
     try:
         present = _matrix(table.build(rows)).get_data()
     except Exception:  # predict will say what is wrong with X

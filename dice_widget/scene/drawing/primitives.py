@@ -39,6 +39,11 @@ class Path(NamedTuple):
         """Strokes too short to see, whose round caps make the dots."""
         return cls.of_pieces(x[:, None] + [0, nudge], y[:, None])
 
+    def vertices(self) -> tuple[Floats, np.ndarray]:
+        """The (k, 2) points without the gaps, and whether each starts a piece."""
+        is_drawn = np.isfinite(self.y)
+        return np.column_stack(self)[is_drawn], np.append(True, ~is_drawn[:-1])[is_drawn]
+
     def joined(self, *others: Path) -> Path:
         return Path(*(np.concatenate(part) for part in zip(self, *others, strict=True)))
 
@@ -118,7 +123,7 @@ class Entry(NamedTuple):
     ink: Ink | None = None
 
 
-class Reading(NamedTuple):
+class Readout(NamedTuple):
     """What to show at the pointer: values, `marks` over the pane, and an upright guide at `x`."""
 
     title: str
@@ -136,7 +141,7 @@ class Pane:
     y: Axis
     marks: Sequence[Mark]
     picture: Picture | None = None
-    read: Callable[[Point], Reading | None] | None = None
+    read: Callable[[Point], Readout | None] | None = None
     #: Of the plot alone, in pixels.
     height: int = 400
 

@@ -1,21 +1,19 @@
-"""Round ticks, and labels that fit."""
+"""Round ticks and their labels."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, num2date
 from matplotlib.ticker import MaxNLocator
 
-from dice_widget.data.feature import Feature
+from dice_widget.data.feature import Feature, rounded
 from dice_widget.data.grids.warp import Warp
-from dice_widget.scene.drawing.primitives import Axis, Pane
+from dice_widget.scene.drawing.primitives import Axis
 
 Ticks = tuple[list[float], list[str]]
 
-#: The mean width of a letter in a tick's label.
-LETTER_PIXELS = 6.3
 _UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 #: Years stay as they are.
 _SEPARATED_FROM = 10_000
@@ -43,7 +41,7 @@ def warped_ticks(warp: Warp, low: float, high: float, count: int) -> Ticks:
     powers = 10.0 ** np.arange(np.floor(nearest), farthest)
     tiers = [
         [
-            _rounded(warp.centre + sign * digit * power, power)
+            rounded(warp.centre + sign * digit * power, power)
             for power in powers
             for digit in digits
             for sign in (1, -1)
@@ -78,16 +76,12 @@ def tick_labels(ticks: Sequence[float], precision: float) -> list[str]:
         if largest >= max(size, _SEPARATED_FROM) and precision >= size / 20:
             return [value_text(t / size, precision / size) + unit if t else "0" for t in ticks]
     separated = largest >= _SEPARATED_FROM
-    return [f"{_rounded(tick, precision):{',' if separated else ''}.15g}" for tick in ticks]
+    return [f"{rounded(tick, precision):{',' if separated else ''}.15g}" for tick in ticks]
 
 
 def value_text(number: float, precision: float) -> str:
     """A number to about `precision`, with separators if it is large."""
-    return f"{_rounded(number, precision):,.15g}"
-
-
-def _rounded(number: float, precision: float) -> float:
-    return round(float(number), -int(np.floor(np.log10(precision)))) + 0.0
+    return f"{rounded(number, precision):,.15g}"
 
 
 def _scientific(number: float) -> str:
@@ -105,32 +99,3 @@ def date_ticks(feature: Feature, low: float, high: float, count: int) -> tuple[T
     inside = (ticks >= low) & (ticks <= high)
     labels = formatter.format_ticks(days[inside].tolist())
     return (ticks[inside].tolist(), labels), formatter.get_offset()
-
-
-def shortened(text: str, most: int) -> str:
-    """Cut from the middle, since long names tend to differ at their ends."""
-    text = " ".join(text.split())
-    if len(text) <= most:
-        return text
-    tail = (most - 1) // 3
-    return f"{text[: most - 1 - tail]}…{text[-tail:]}"
-
-
-def text_width(text: str) -> int:
-    """Roughly, in Latin letters. East Asian ones take about two."""
-    return sum(2 if ord(letter) >= 0x2E80 else 1 for letter in text)
-
-
-def letters_left(panes: Iterable[Pane]) -> float:
-    """The room that labels need left of the plot, where the first slanted one also reaches."""
-    widths = [0.0]
-    for pane in panes:
-        widths += map(text_width, pane.y.labels)
-        if pane.x.slant:
-            widths.append(text_width(pane.x.labels[0]) * np.cos(np.radians(pane.x.slant)) - 5)
-    return max(widths)
-
-
-def letters_below(axis: Axis) -> float:
-    """The extra room that slanted labels need."""
-    return max(map(text_width, axis.labels), default=0) * np.sin(np.radians(axis.slant))

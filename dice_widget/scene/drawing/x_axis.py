@@ -10,17 +10,12 @@ from typing import Any
 import numpy as np
 
 from dice_widget.analysis.stats.derivative import bracket
+from dice_widget.data.feature import rounded
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.scene.drawing.primitives import NO_PATH, Axis, Path
-from dice_widget.scene.drawing.ticks import (
-    LETTER_PIXELS,
-    date_ticks,
-    number_ticks,
-    shortened,
-    text_width,
-    warped_ticks,
-)
+from dice_widget.scene.drawing.text_fit import LETTER_PIXELS, shortened, text_width
+from dice_widget.scene.drawing.ticks import date_ticks, number_ticks, warped_ticks
 
 #: The pixels along the axis, until the page has said.
 USUAL_WIDTH = 640
@@ -228,8 +223,7 @@ class XAxis:
             return None
         # Round numbers, as fine as a drag can mean them.
         precision = (high - low) / 30 * min(map(self.grid.warp.units_per_x, (low, high)))
-        digits = -int(np.floor(np.log10(precision)))
-        first, last = round(first, digits), round(last, digits)
+        first, last = rounded(first, precision), rounded(last, precision)
         if np.ptp(np.searchsorted(feature.distinct[0], [first, np.nextafter(last, np.inf)])) < 2:
             return None
         return feature.value(first), feature.value(last)

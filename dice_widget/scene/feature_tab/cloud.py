@@ -11,15 +11,13 @@ from PIL import Image
 
 from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.effect import Effect
-from dice_widget.data.grids.grid import Grid
 from dice_widget.data.memory import Remembering, remembered
 from dice_widget.data.tables.base import Floats, Ints
+from dice_widget.scene.drawing.limits import Limits, widened
 from dice_widget.scene.drawing.primitives import Picture, Point
 from dice_widget.scene.drawing.raster import Canvas, shade
 from dice_widget.scene.drawing.x_axis import XAxis
 from dice_widget.scene.feature_tab.coloring import Coloring
-
-Limits = tuple[float, float]
 
 #: Twice the pane's usual size, for screens of double density.
 PIXELS = 1280, 440
@@ -204,37 +202,6 @@ def shows_probabilities(effect: Effect) -> bool:
     return effect.curves.scale == "response" and effect.subject.model.is_probability
 
 
-def level_order(effects: Sequence[Effect]) -> Ints | None:
-    """Unordered levels from the lowest PDP to the highest, alike for all the models."""
-    grid = effects[0].curves.grid
-    if grid.feature.is_ordered:
-        return None
-    heights = np.zeros(len(grid))
-    for effect in effects:
-        if (movement := np.ptp(effect.pdp)) > effect.curves.noise:
-            heights += (effect.pdp - effect.pdp.min()) / movement
-    return ascending_levels(grid, heights)
-
-
-def ascending_levels(grid: Grid, heights: Floats) -> Ints:
-    """By `heights`, which span about 1, with "missing" last."""
-    is_missing = np.array([grid.feature.value(setting) is None for setting in grid.settings])
-    return np.lexsort((heights.round(9), is_missing))
-
-
 def swept_pdp(effect: Effect) -> Floats:
     """The PDP, followed by the mean for "missing" if there is one."""
     return effect.pdp if effect.missing_pdp is None else np.append(effect.pdp, effect.missing_pdp)
-
-
-def widened(low: float, high: float, noise: float, least: float = 0.0) -> Limits:
-    """A range of at least `least` around the same middle. A flat one gets a span of its own."""
-    middle = (low + high) / 2
-    span = max(high - low, least)
-    if span <= 30 * noise:
-        span = (
-            max(abs(middle) / 5, 1000 * noise)
-            if abs(middle) > 30 * noise
-            else max(1.0, 1000 * noise)
-        )
-    return float(middle - span / 2), float(middle + span / 2)

@@ -17,7 +17,7 @@ from dice_widget.data.tables.base import Floats, Ints
 from dice_widget.scene.drawing import palette
 from dice_widget.scene.drawing.palette import Ink
 from dice_widget.scene.drawing.primitives import Key
-from dice_widget.scene.drawing.ticks import shortened
+from dice_widget.scene.drawing.text_fit import shortened
 
 _RAMP = LinearSegmentedColormap.from_list("groups", palette.RAMP)
 

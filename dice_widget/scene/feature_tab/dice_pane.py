@@ -11,11 +11,12 @@ from dice_widget.analysis.evidence.floor import WIDE_WINDOW
 from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW
 from dice_widget.analysis.text import percent
 from dice_widget.data.tables.base import Floats
+from dice_widget.scene.drawing.limits import Limits
 from dice_widget.scene.drawing.palette import INKS, ORANGE, SLATE, TEXT, Ink
 from dice_widget.scene.drawing.primitives import Axis, Entry, Mark, Path
 from dice_widget.scene.drawing.ticks import value_axis
-from dice_widget.scene.feature_tab.base import FeaturePane, entry
-from dice_widget.scene.feature_tab.cloud import Cloud, Limits, needs_centering
+from dice_widget.scene.feature_tab.cloud import Cloud, needs_centering
+from dice_widget.scene.feature_tab.feature_pane import FeaturePane, entry
 
 _SPREAD, _BETWEEN = Ink(ORANGE, 1.5, fill=0.4), Ink(TEXT, 1, dashed=True)
 _FLOOR, _FLOOR_EDGE = Ink(SLATE, fill=0.3), Ink(SLATE, 1.8, dashed=True)

@@ -9,6 +9,7 @@ import numpy as np
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.text import counted
 from dice_widget.data.tables.base import Floats
+from dice_widget.scene.drawing.limits import Limits
 from dice_widget.scene.drawing.palette import CLOUD, INKS, PAPER, PINK, VERMILION, Ink
 from dice_widget.scene.drawing.primitives import (
     NO_PATH,
@@ -19,11 +20,12 @@ from dice_widget.scene.drawing.primitives import (
     Path,
     Picture,
     Point,
-    Reading,
+    Readout,
 )
-from dice_widget.scene.drawing.ticks import shortened, value_axis
-from dice_widget.scene.feature_tab.base import FeaturePane, entry
-from dice_widget.scene.feature_tab.cloud import PIXELS, Limits, shows_probabilities
+from dice_widget.scene.drawing.text_fit import shortened
+from dice_widget.scene.drawing.ticks import value_axis
+from dice_widget.scene.feature_tab.cloud import PIXELS, shows_probabilities
+from dice_widget.scene.feature_tab.feature_pane import FeaturePane, entry
 
 _ROW, _OWN_VALUE = Ink(VERMILION, 2), Ink(VERMILION, 9, is_dot=True)
 _OFF_THE_AXIS = Ink(VERMILION, 1, fill=0.85)
@@ -114,7 +116,7 @@ class IcePane(FeaturePane):
             entries += entry(group.label, group.ink, point, y, values)
         return entries
 
-    def read(self, y: Axis, at: Point) -> Reading:
+    def read(self, y: Axis, at: Point) -> Readout:
         reading, row = super().read(y, at), self.scene.cloud.nearest(at)
         if row is None or (curve := self._curve(row)) is None:
             return reading

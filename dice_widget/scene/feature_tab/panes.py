@@ -14,13 +14,14 @@ from dice_widget.data.grids.grid import Stretch
 from dice_widget.data.grouping import Grouping
 from dice_widget.scene.drawing.primitives import Pane
 from dice_widget.scene.drawing.x_axis import USUAL_WIDTH, XAxis
-from dice_widget.scene.feature_tab.base import FeaturePane
-from dice_widget.scene.feature_tab.cloud import Cloud, level_order, needs_centering
+from dice_widget.scene.feature_tab.cloud import Cloud, needs_centering
 from dice_widget.scene.feature_tab.coloring import Coloring, coloring
 from dice_widget.scene.feature_tab.dice_pane import DicePane
+from dice_widget.scene.feature_tab.feature_pane import FeaturePane
 from dice_widget.scene.feature_tab.ice_pane import IcePane
 from dice_widget.scene.feature_tab.overlays import Overlays
 from dice_widget.scene.feature_tab.pdp_pane import PdpPane
+from dice_widget.scene.level_order import level_order
 
 #: From top to bottom.
 PANE_KINDS: dict[str, type[FeaturePane]] = {

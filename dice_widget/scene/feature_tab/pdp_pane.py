@@ -11,6 +11,7 @@ import numpy as np
 from dice_widget.analysis.text import percent
 from dice_widget.data.grids.default import nearest_index
 from dice_widget.data.tables.base import Floats
+from dice_widget.scene.drawing.limits import Limits, widened
 from dice_widget.scene.drawing.palette import (
     CLOUD,
     GREEN,
@@ -23,10 +24,11 @@ from dice_widget.scene.drawing.palette import (
     Ink,
 )
 from dice_widget.scene.drawing.primitives import NO_PATH, Axis, Entry, Mark, Path
-from dice_widget.scene.drawing.ticks import shortened, value_axis, value_text
-from dice_widget.scene.feature_tab.base import FeaturePane, entry
-from dice_widget.scene.feature_tab.cloud import Cloud, Limits, needs_centering, swept_pdp, widened
+from dice_widget.scene.drawing.text_fit import shortened
+from dice_widget.scene.drawing.ticks import value_axis, value_text
+from dice_widget.scene.feature_tab.cloud import Cloud, needs_centering, swept_pdp
 from dice_widget.scene.feature_tab.coloring import Group
+from dice_widget.scene.feature_tab.feature_pane import FeaturePane, entry
 from dice_widget.scene.feature_tab.histogram import histogram
 
 #: The shares of the pane's height that are kept for the distribution, and around the lines.

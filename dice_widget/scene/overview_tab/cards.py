@@ -62,20 +62,20 @@ class Card:
     def html(self) -> str:
         style = "dice-tag dice-real" if self.is_real else "dice-tag"
         tag = html.text(self.tag, style, "span") if self.tag else ""
-        parts = [_spread_out(html.text(self.title, "dice-name dice-title", "span"), tag)]
+        parts = [_justified(html.text(self.title, "dice-name dice-title", "span"), tag)]
         if plot := self.plot:
             parts.append(small_plot(plot.x, self.y, self.marks, plot.png, plot.y))
-            parts.append(_spread_out(*(html.text(end, "dice-end", "span") for end in plot.labels)))
+            parts.append(_justified(*(html.text(end, "dice-end", "span") for end in plot.labels)))
         else:
             parts.append(html.text(self.note, "dice-quiet dice-blank"))
         if self.headline:
             headline = html.text(self.headline, "dice-name dice-headline", "span")
-            parts.append(_spread_out(headline, html.text(self.hides, "dice-hides", "span")))
+            parts.append(_justified(headline, html.text(self.hides, "dice-hides", "span")))
         parts += [measure.html() for measure in self.measures]
         return (
             f'<div class="dice-card" style="border-top-color:{self.color}">{"".join(parts)}</div>'
         )
 
 
-def _spread_out(*parts: str) -> str:
+def _justified(*parts: str) -> str:
     return f'<div class="dice-apart">{"".join(parts)}</div>'

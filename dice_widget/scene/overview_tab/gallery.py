@@ -15,7 +15,7 @@ from dice_widget.analysis.effect import DEFAULT_SIGMA, Effect
 from dice_widget.analysis.evidence.result import floor_of
 from dice_widget.analysis.overview import Finding, survey
 from dice_widget.analysis.text import HEADLINES, amount, percent
-from dice_widget.analysis.trust.verdict import Verdict
+from dice_widget.analysis.trust.verdict import IN_DOUBT, Verdict
 from dice_widget.analysis.whole_model import leading_features
 from dice_widget.data.memory import Remembering
 from dice_widget.kernels.progress import step
@@ -156,13 +156,12 @@ class Gallery(Remembering):
         )
         if not judged:
             return card
-        is_in_doubt = verdict in ("partial", "misleading")
         return replace(
             card,
             headline=(
                 finding.note.capitalize() if finding.only_when_missing else HEADLINES[verdict]
             ),
-            hides=f"hides {percent(finding.missed_share)}" if is_in_doubt else "",
+            hides=f"hides {percent(finding.missed_share)}" if verdict in IN_DOUBT else "",
             is_real=self._is_real.get(finding.feature),
             color=VERDICTS[verdict],
         )

@@ -9,13 +9,16 @@ import numpy as np
 from dice_widget.analysis.core.curves import normalised
 from dice_widget.analysis.effect import Effect
 from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW
+from dice_widget.data.sample import spread_out
 from dice_widget.data.tables.base import Ints
+from dice_widget.scene.drawing.limits import widened
 from dice_widget.scene.drawing.palette import INKS
 from dice_widget.scene.drawing.primitives import Mark, Path
-from dice_widget.scene.drawing.ticks import shortened
+from dice_widget.scene.drawing.text_fit import shortened
 from dice_widget.scene.drawing.x_axis import XAxis
-from dice_widget.scene.feature_tab.cloud import Cloud, level_order, widened
+from dice_widget.scene.feature_tab.cloud import Cloud
 from dice_widget.scene.feature_tab.coloring import coloring
+from dice_widget.scene.level_order import level_order
 
 _CLOUD_ROWS = 150
 _CLOUD_PIXELS = (340, 140)
@@ -41,7 +44,7 @@ class Thumbnail:
     def __init__(self, effect: Effect) -> None:
         effect = replace(effect, window=DEFAULT_WINDOW)
         curves, x_axis = effect.curves, XAxis(effect.curves.grid, order=level_order([effect]))
-        some = effect.of_rows(_evenly(len(effect.rows), _CLOUD_ROWS))
+        some = effect.of_rows(spread_out(len(effect.rows), _CLOUD_ROWS))
         cloud = Cloud(effect, x_axis, centered=True)
         least = _LEAST_SPAN * effect.subject.spread(curves.output, curves.scale)
         picture = Cloud(some, x_axis, centered=True).picture(
@@ -61,7 +64,7 @@ class Thumbnail:
 
         # A few points of each curve let a selection be drawn without the model.
         size = len(x_axis.x)
-        points = _evenly(size, size if x_axis.slotted else _POINTS_KEPT)
+        points = spread_out(size, size if x_axis.slotted else _POINTS_KEPT)
         self._points = np.append(points, np.arange(size, len(mean)))
         self._places = x_axis.curve(np.arange(len(mean), dtype=np.float64)).y
         kept = cloud.shown(curves.swept)[:, self._points]
@@ -92,7 +95,3 @@ def _axis_labels(x_axis: XAxis) -> tuple[str, str, str]:
     first, last = (shortened(grid.text(point), 13) for point in x_axis.order[[0, -1]])
     is_warped = not (x_axis.slotted or grid.warp.is_linear)
     return first, "log" if is_warped else "", f"{last} | missing" if x_axis.has_missing else last
-
-
-def _evenly(count: int, most: int) -> Ints:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)

@@ -7,9 +7,9 @@ import numpy as np
 from dice_widget.analysis.core.curves import totals
 from dice_widget.analysis.joint import Joint
 from dice_widget.data.tables.base import Floats, Ints
-from dice_widget.scene.drawing.ticks import shortened
+from dice_widget.scene.drawing.text_fit import shortened
 from dice_widget.scene.drawing.x_axis import XAxis
-from dice_widget.scene.feature_tab.cloud import ascending_levels
+from dice_widget.scene.level_order import ascending_levels
 
 
 class Cells:
@@ -47,12 +47,9 @@ class Cells:
         is_inside = (positions >= self.starts[points]) & (positions <= self.ends[points])
         return np.where(is_inside, points, -1)
 
-    def text(self, point: int) -> str:
-        grid = self.x_axis.grid
-        return grid.text(point) if point < len(grid) else "missing"
-
     def setting(self, point: int) -> str:
-        return f"{shortened(self.x_axis.grid.feature.title, 30)} = {self.text(point)}"
+        grid = self.x_axis.grid
+        return f"{shortened(grid.feature.title, 30)} = {grid.text(point)}"
 
 
 def row_counts(joint: Joint, first: Cells, second: Cells) -> Floats:

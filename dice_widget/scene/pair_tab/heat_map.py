@@ -20,9 +20,10 @@ from dice_widget.scene.drawing.primitives import (
     Path,
     Picture,
     Point,
-    Reading,
+    Readout,
 )
-from dice_widget.scene.drawing.ticks import shortened, value_axis
+from dice_widget.scene.drawing.text_fit import shortened
+from dice_widget.scene.drawing.ticks import value_axis
 from dice_widget.scene.pair_tab.surface import Surface
 
 _WIDTH, _HEIGHT = 1200, 800
@@ -140,7 +141,7 @@ class HeatMap:
             if (chosen := sizes == size).any()
         }
 
-    def _read(self, point: Point) -> Reading | None:
+    def _read(self, point: Point) -> Readout | None:
         surface, (across, up) = self.surface, self.surface.cells
         (column,), (row,) = across.at(np.array([point.x])), up.at(np.array([point.y]))
         if column < 0 or row < 0:
@@ -157,4 +158,4 @@ class HeatMap:
             across.starts[column], across.ends[column], up.starts[row], up.ends[row]
         )
         title = f"{across.setting(column)}, {up.setting(row)}".replace(" = ", "\xa0=\xa0")
-        return Reading(title, entries, [Mark("cell", outline, Ink(_ON_THE_MAP, 1.5))])
+        return Readout(title, entries, [Mark("cell", outline, Ink(_ON_THE_MAP, 1.5))])

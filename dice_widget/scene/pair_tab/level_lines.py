@@ -9,8 +9,9 @@ import numpy as np
 from dice_widget.analysis.joint import Joint
 from dice_widget.data.tables.base import Floats
 from dice_widget.scene.drawing.palette import GREY, LEVELS, Ink
-from dice_widget.scene.drawing.primitives import Entry, Mark, Pane, Path, Point, Reading
-from dice_widget.scene.drawing.ticks import shortened, value_axis
+from dice_widget.scene.drawing.primitives import Entry, Mark, Pane, Path, Point, Readout
+from dice_widget.scene.drawing.text_fit import shortened
+from dice_widget.scene.drawing.ticks import value_axis
 from dice_widget.scene.feature_tab.coloring import group_colors
 from dice_widget.scene.pair_tab.surface import Surface
 
@@ -46,7 +47,8 @@ class LevelLines:
             is_reached = _reached(counts, len(x_axis.x))
             # With many or long labels, only the first names the feature.
             is_named = level == 0 or len(levels) * len(levels.setting(level)) <= _LEGEND_LETTERS
-            label = levels.setting(level) if is_named else shortened(levels.text(level), 26)
+            value = shortened(levels.x_axis.grid.text(level), 26)
+            label = levels.setting(level) if is_named else value
             path = x_axis.curve(np.where(is_reached, values, np.nan))
             solid.append(Mark(f"level {level}", path, self._ink(level), label))
             if not is_reached.all():
@@ -73,7 +75,7 @@ class LevelLines:
         n_named = len(grid) - (None in grid.feature.levels)
         return Ink(group_colors(len(levels), n_named, grid.feature.is_ordered)[level], 2.4)
 
-    def _read(self, point: Point) -> Reading:
+    def _read(self, point: Point) -> Readout:
         surface = self.surface
         along, levels = surface.cells[self.along], surface.cells[1 - self.along]
         at = along.x_axis.point_at(point.x)
@@ -86,7 +88,7 @@ class LevelLines:
             )
             for level in np.argsort(-values, kind="stable")
         ]
-        return Reading(along.setting(at), entries, x=float(along.x_axis.places[at]))
+        return Readout(along.setting(at), entries, x=float(along.x_axis.places[at]))
 
 
 def _reached(counts: Floats, n_points: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from dice_widget.analysis.text import HEADLINES, amount, percent, sample_words
 from dice_widget.scene.drawing.palette import CLOUD, GREEN, GREY, ORANGE, VERMILION
 from dice_widget.scene.drawing.primitives import Pane
 from dice_widget.scene.drawing.x_axis import USUAL_WIDTH
-from dice_widget.scene.notes import about
+from dice_widget.scene.notes import small_print
 from dice_widget.scene.pair_tab.heat_map import ColorBar, HeatMap
 from dice_widget.scene.pair_tab.level_lines import LevelLines, side_along
 from dice_widget.scene.pair_tab.surface import Surface
@@ -56,7 +56,9 @@ def pair_scene(
         pane, color_bar = heat_map.pane(width, height), heat_map.color_bar()
     sentence, color = _verdict(joint) if judged else (QUESTION, GREY)
     notes = [choice if judged else "", sample_words(joint.subject.dataset), _left_out(surface)]
-    return PairScene(replace(pane, height=height), color_bar, sentence, color, about(model, notes))
+    return PairScene(
+        replace(pane, height=height), color_bar, sentence, color, small_print(model, notes)
+    )
 
 
 def _verdict(joint: Joint) -> tuple[str, str]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from dice_widget.analysis.joint import Joint
+from dice_widget.scene.drawing.limits import widened
 from dice_widget.scene.drawing.ticks import value_text
-from dice_widget.scene.feature_tab.cloud import widened
 from dice_widget.scene.pair_tab.cells import Cells, row_counts
 
 

@@ -15,10 +15,12 @@ from dice_widget.analysis.regions import Region
 from dice_widget.analysis.text import percent
 from dice_widget.analysis.trust.verdict import Verdict
 from dice_widget.scene import html
+from dice_widget.scene.drawing.limits import Limits, widened
 from dice_widget.scene.drawing.palette import GREY, INKS, Ink
 from dice_widget.scene.drawing.primitives import Mark
 from dice_widget.scene.drawing.x_axis import XAxis
-from dice_widget.scene.feature_tab.cloud import Cloud, Limits, level_order, widened
+from dice_widget.scene.feature_tab.cloud import Cloud
+from dice_widget.scene.level_order import level_order
 from dice_widget.scene.svg import small_plot
 
 PARTNERS_TITLE, SUBGROUPS_TITLE = "Interacts with", "Subgroups"

@@ -9,7 +9,7 @@ from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.evidence.refits import has_refits
 from dice_widget.analysis.text import sample_words
 from dice_widget.data.memory import remembered, remembered_latest
-from dice_widget.scene.notes import about, selection_words
+from dice_widget.scene.notes import selection_words, small_print
 from dice_widget.scene.overview_tab.cards import TAG_KEY
 from dice_widget.scene.overview_tab.gallery import Gallery
 from dice_widget.scene.overview_tab.page import (
@@ -64,8 +64,7 @@ def overview_page(controller: Controller, paging: Paging | None = None) -> Page:
     quantity = request.subject.quantity(request.output, request.scale)
     cards = gallery.cards(paging.names, traits.selection, traits.sigma, judged=judged)
     if traits.selection:
-        rule = f": {traits._rule}" if traits._rule else ""
-        notes.append(selection_words(gallery.dataset, traits.selection) + rule)
+        notes.append(selection_words(gallery.dataset, traits.selection, traits._rule))
     if any(card.tag for card in cards):
         notes.append(TAG_KEY)
     return Page(
@@ -74,7 +73,7 @@ def overview_page(controller: Controller, paging: Paging | None = None) -> Page:
         verdict_tally(gallery) if judged else [],
         f"Centred {quantity}, each card on its own scale",
         cards,
-        about(traits.focus, notes),
+        small_print(traits.focus, notes),
     )
 
 

@@ -15,7 +15,8 @@ from dice_widget.analysis.trust.verdict import is_in_doubt
 from dice_widget.models.model import Scale
 from dice_widget.models.outputs import Outputs
 from dice_widget.scene.drawing.x_axis import XAxis
-from dice_widget.scene.feature_tab.cloud import level_order, needs_centering
+from dice_widget.scene.feature_tab.cloud import needs_centering
+from dice_widget.scene.level_order import level_order
 from dice_widget.scene.overview_tab.gallery import matches
 from dice_widget.ui.validation import RowValues
 

@@ -122,16 +122,16 @@ class CellPicture(Component):
             with controller.lock:
                 if not controller.analyses or controller.is_working or controller.is_cancelled:
                     raise Cancelled  # the last finished state stays
-                draw, subject = open_tab_figure(controller), _subject(controller)
+                draw, alt_text = open_tab_figure(controller), _alt_text(controller)
                 if draw is None:
                     return self._notice(controller.problem)
-            data = self._picture(draw(), subject, check)
+            data = self._picture(draw(), alt_text, check)
         except Exception as error:  # the live widget does not need it
             data = self._notice(f"The widget has no picture. {error_text(error)}")
         check()
         return data
 
-    def _picture(self, figure: Figure, subject: str, check: Callable[[], None]) -> dict[str, str]:
+    def _picture(self, figure: Figure, alt_text: str, check: Callable[[], None]) -> dict[str, str]:
         for axes in figure.axes:
             axes.add_artist(_Checkpoint(check))
         check()
@@ -139,10 +139,10 @@ class CellPicture(Component):
         with hidden_warnings():
             png = base64.b64encode(rendered(figure, "png", _DPI)).decode()
         image = (
-            f'<img alt="{escape(subject)}" style="max-width: 100%" '
+            f'<img alt="{escape(alt_text)}" style="max-width: 100%" '
             f'src="data:image/png;base64,{png}">'
         )
-        return {"text/plain": subject, "image/png": png, "text/html": self._html(image)}
+        return {"text/plain": alt_text, "image/png": png, "text/html": self._html(image)}
 
     def _notice(self, words: str) -> dict[str, str]:
         return {"text/plain": words, "text/html": self._html(f"<p>{escape(words)}</p>")}
@@ -159,7 +159,7 @@ class CellPicture(Component):
         display(self._data, raw=True, metadata=metadata, display_id=self.key, update=update)
 
 
-def _subject(controller: Controller) -> str:
+def _alt_text(controller: Controller) -> str:
     """What the picture shows, for those who cannot see it."""
     traits = controller.traits
     if traits.tab != "feature":

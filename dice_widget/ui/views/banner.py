@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ipywidgets
+
 from dice_widget.scene import html
 from dice_widget.scene.drawing.palette import GREY
 from dice_widget.ui.compute.controller import Controller
@@ -12,9 +14,7 @@ class Banner(Component):
     def __init__(self, factory: WidgetFactory, controller: Controller) -> None:
         self._controller = controller
         self._sentence = factory.html("dice-grow")
-        self._reveal = factory.button(
-            "Show the verdict", "Decide for yourself first", controller.reveal
-        )
+        self._reveal = reveal_button(factory, controller)
         self.view = factory.box("dice-head")
 
     def show(self, sentence: str, color: str = GREY, warning: str = "", aside: str = "") -> None:
@@ -23,3 +23,7 @@ class Banner(Component):
         self._sentence.value = above + html.banner(sentence, color, aside=aside)
         is_hidden = not self._controller.traits.show_verdict
         self.view.children = (self._sentence, self._reveal) if is_hidden else (self._sentence,)
+
+
+def reveal_button(factory: WidgetFactory, controller: Controller) -> ipywidgets.Button:
+    return factory.button("Show the verdict", "Decide for yourself first", controller.reveal)

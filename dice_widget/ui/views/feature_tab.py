@@ -28,21 +28,21 @@ _NARROWEST, _MARGINS, _GAP = 270, 74, 12
 class FeatureTab(Component):
     def __init__(self, factory: WidgetFactory, controller: Controller) -> None:
         self._controller = controller
-        self.stacks = {
+        self.columns = {
             model: ModelColumn(factory, controller, model) for model in controller.traits.explainers
         }
         self._side = SideColumn(factory, controller)
         self._footer = factory.html()
-        columns = [stack.view for stack in self.stacks.values()]
-        self._columns = ipywidgets.Box(columns, _dom_classes=["dice-stacks"])
+        views = [column.view for column in self.columns.values()]
+        self._grid = ipywidgets.Box(views, _dom_classes=["dice-stacks"])
         self._zoom_out = factory.button(
             "Zoom out", "Show the whole axis again", lambda: controller.change(zoom=None)
         )
         self._last_line = factory.box("dice-last-line")
-        self._plots = ipywidgets.Box([self._columns, self._last_line], _dom_classes=["dice-plots"])
+        self._plots = ipywidgets.Box([self._grid, self._last_line], _dom_classes=["dice-plots"])
         self.view = factory.box("dice-columns")
-        self._width: float = USUAL_WIDTH / len(columns) ** 0.6
-        for pane in next(iter(self.stacks.values())).panes.values():
+        self._width: float = USUAL_WIDTH / len(views) ** 0.6
+        for pane in next(iter(self.columns.values())).panes.values():
             pane.on_resize = partial(self._fit, pane)
 
     def needs(self) -> Iterator[Need[Any]]:
@@ -72,14 +72,14 @@ class FeatureTab(Component):
         beside = list(scenes.values())
         panes = {model: scene.panes(beside, self._width) for model, scene in scenes.items()}
         left = left_margin([pane for each in panes.values() for pane in each.values()])
-        for model, stack in self.stacks.items():
-            stack.show(scenes.get(model), panes.get(model, {}), left)
+        for model, column in self.columns.items():
+            column.show(scenes.get(model), panes.get(model, {}), left)
         # Columns wrap before they are too narrow for their labels, and the side column first.
         least = max([_NARROWEST, *(scene.x_axis.least_width + _MARGINS for scene in beside)])
-        self._columns.layout.grid_template_columns = (
+        self._grid.layout.grid_template_columns = (
             f"repeat(auto-fit, minmax(min({least}px, 100%), 1fr))"
         )
-        self._plots.layout.flex = f"1000 1 {max(440, (least + _GAP) * len(self.stacks))}px"
+        self._plots.layout.flex = f"1000 1 {max(440, (least + _GAP) * len(self.columns))}px"
 
     def _fit(self, pane: PaneView) -> None:
         """Label the axes for the width that they have on the page."""

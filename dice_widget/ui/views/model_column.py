@@ -13,6 +13,7 @@ from dice_widget.scene.feature_tab.overlays import Overlays
 from dice_widget.scene.feature_tab.panes import PANES, Scene
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.controls.factory import Component, WidgetFactory, set_class
+from dice_widget.ui.views.banner import reveal_button
 from dice_widget.ui.views.gestures import Gestures
 from dice_widget.ui.views.pane import AxisView, PaneView
 
@@ -28,9 +29,7 @@ class ModelColumn(Component):
         self._to_parallel = factory.button(
             "", "Draw the scale on which the curves are parallel", self._show_parallel
         )
-        self._reveal = factory.button(
-            "Show the verdict", "Decide for yourself first", controller.reveal
-        )
+        self._reveal = reveal_button(factory, controller)
         self._refit = factory.button(
             "Real or noise?",
             "Refit copies of the model, to test the interaction and give the PDP an interval",

@@ -21,8 +21,8 @@ class OverviewTab(Component):
         self._banner, self._caption = Banner(factory, controller), factory.html()
         self._cards = ClickList(factory, "dice-cards", self._open)
         self._count = factory.html("dice-grow")
-        self._back = factory.button("Previous", "The page before", lambda: self._turn(-1))
-        self._on = factory.button("Next", "The next page", lambda: self._turn(1))
+        self._previous = factory.button("Previous", "The page before", lambda: self._turn(-1))
+        self._next = factory.button("Next", "The next page", lambda: self._turn(1))
         self._footer = factory.box("dice-row")
         children = [self._banner.view, self._caption, self._cards.view, self._footer]
         self.view = factory.box("dice-tab", children)
@@ -43,9 +43,12 @@ class OverviewTab(Component):
         self._cards.show([card.html() for card in page.cards], tooltips)
         hint = " · click a card to open it" if self._can_open else ""
         self._count.value = html.text(page.footer + hint, "dice-quiet")
-        self._back.disabled, self._on.disabled = paging.number == 0, paging.number == paging.last
+        self._previous.disabled, self._next.disabled = (
+            paging.number == 0,
+            paging.number == paging.last,
+        )
         self._footer.children = (
-            (self._count, self._back, self._on) if paging.last else (self._count,)
+            (self._count, self._previous, self._next) if paging.last else (self._count,)
         )
 
     @property

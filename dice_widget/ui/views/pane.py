@@ -13,7 +13,7 @@ import traitlets
 from dice_widget.data.tables.base import Floats
 from dice_widget.scene import html
 from dice_widget.scene.drawing.primitives import NO_PATH, Axis, Mark, Pane, Picture, Point
-from dice_widget.scene.drawing.ticks import LETTER_PIXELS, letters_below, letters_left, shortened
+from dice_widget.scene.drawing.text_fit import LETTER_PIXELS, letters_below, letters_left, shortened
 from dice_widget.ui.controls.factory import Component, WidgetFactory
 from dice_widget.ui.views.pointer import Pointer, as_message, point_in
 

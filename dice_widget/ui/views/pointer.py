@@ -9,7 +9,7 @@ import anywidget
 import numpy as np
 import traitlets
 
-from dice_widget.scene.drawing.primitives import Mark, Pane, Point, Reading
+from dice_widget.scene.drawing.primitives import Mark, Pane, Path, Point, Readout
 
 
 class Pointer(anywidget.AnyWidget):
@@ -28,7 +28,7 @@ def point_in(pane: Pane, place: dict[str, float]) -> Point:
     return Point(x.at(place["x"]), y.at(place["y"]), *per_pixel)
 
 
-def as_message(pane: Pane, reading: Reading, hint: str) -> dict[str, Any]:
+def as_message(pane: Pane, reading: Readout, hint: str) -> dict[str, Any]:
     return {
         "title": reading.title,
         "hint": hint,
@@ -43,9 +43,8 @@ def as_message(pane: Pane, reading: Reading, hint: str) -> dict[str, Any]:
 
 def _svg_attributes(pane: Pane, mark: Mark) -> dict[str, Any]:
     x, y = pane.x.share(mark.path.x), 1 - pane.y.share(mark.path.y)
-    drawn = np.isfinite(y)
-    commands = np.where(np.append(False, drawn[:-1]), "L", "M")
-    steps = zip(commands[drawn], x[drawn], y[drawn], strict=True)
+    points, starts = Path(x, y).vertices()
+    steps = zip(np.where(starts, "M", "L"), *points.T, strict=True)
     return {
         "d": "".join(f"{command}{across:.5f},{down:.5f}" for command, across, down in steps),
         "stroke": mark.ink.color,

@@ -39,17 +39,12 @@ class Status(Component):
         if controller.is_cancelled:
             words.append("Cancelled")
             buttons.append(self._resume)
-        if controller.traits.selection:
-            words.append(self._selection_words())
+        if (traits := controller.traits).selection:
+            words.append(selection_words(traits.dataset, traits.selection, traits._rule))
             buttons.append(self._clear)
         self._words.value = html.text(" · ".join(words), "dice-quiet")
         self.view.children = (self._work, self._words, *buttons) if words else (self._work,)
         self._show_error()
-
-    def _selection_words(self) -> str:
-        traits = self._controller.traits
-        words = selection_words(traits.dataset, traits.selection)
-        return f"{words}: {traits._rule}" if traits._rule else words
 
     def _show_error(self) -> None:
         refusal, problem = self._controller.refusal, self._controller.problem

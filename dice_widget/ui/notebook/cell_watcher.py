@@ -18,19 +18,19 @@ from dice_widget.ui.views.screen import Screen
 _HISTORY_NAME = re.compile(r"_+|_\d+")
 
 
-def watch_cells() -> Cells | None:
+def watch_cells() -> CellWatcher | None:
     """Follow the notebook's cells from now on, if there is a notebook to save anything in."""
     shell = get_ipython()
     is_notebook = hasattr(shell, "kernel") and "VOILA_KERNEL_ID" not in os.environ
-    return _cells_of(shell) if is_notebook else None
+    return _watcher_of(shell) if is_notebook else None
 
 
 @cache
-def _cells_of(shell: Any) -> Cells:
-    return Cells(shell)
+def _watcher_of(shell: Any) -> CellWatcher:
+    return CellWatcher(shell)
 
 
-class Cells:
+class CellWatcher:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         #: The widgets, or the boxes around them, that each cell has displayed.

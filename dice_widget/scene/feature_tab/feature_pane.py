@@ -10,6 +10,7 @@ import numpy as np
 
 from dice_widget.analysis.text import counted
 from dice_widget.data.tables.base import Floats
+from dice_widget.scene.drawing.limits import Limits
 from dice_widget.scene.drawing.palette import VERMILION, Ink
 from dice_widget.scene.drawing.primitives import (
     Axis,
@@ -19,10 +20,10 @@ from dice_widget.scene.drawing.primitives import (
     Path,
     Picture,
     Point,
-    Reading,
+    Readout,
 )
-from dice_widget.scene.drawing.ticks import shortened, value_text
-from dice_widget.scene.feature_tab.cloud import Limits
+from dice_widget.scene.drawing.text_fit import shortened
+from dice_widget.scene.drawing.ticks import value_text
 
 if TYPE_CHECKING:
     from dice_widget.scene.feature_tab.panes import Scene
@@ -70,11 +71,10 @@ class FeaturePane(ABC):
         read = partial(self.read, y)
         return Pane(self.title(), x, y, self.marks(y), self.picture(y, width), read, height)
 
-    def read(self, y: Axis, at: Point) -> Reading:
+    def read(self, y: Axis, at: Point) -> Readout:
         grid, point = self.x_axis.grid, self.x_axis.point_at(at.x)
-        value = grid.text(point) if point < len(grid) else "missing"
-        title = f"{shortened(grid.feature.title, 30)} = {shortened(value, 60)}"
-        return Reading(title, self.entries(point, y), x=float(self.x_axis.places[point]))
+        title = f"{shortened(grid.feature.title, 30)} = {shortened(grid.text(point), 60)}"
+        return Readout(title, self.entries(point, y), x=float(self.x_axis.places[point]))
 
     @property
     def selection_label(self) -> str:
