@@ -71,8 +71,3 @@ class Ranking:
             return ""
         names = "<span>strength</span><span>H²</span>"
         return f'<div class="dice-ranked dice-quiet dice-column-names">{names}</div>'
-
-    def html(self) -> str:
-        rows = "".join(pair.html() for pair in self.pairs)
-        note = html.text(self.note, "dice-quiet")
-        return f'{self.columns_html()}<div class="dice-ranking">{rows}</div>{note}'
