@@ -304,3 +304,13 @@ def test_catboost_with_lists_among_its_parameters_is_refitted(in_pipeline):
     before = model.fit(named, y > y.mean()).predict_proba(named)
     assert margin(model, X=named, y=y > y.mean()).max() > 0
     np.testing.assert_array_equal(model.predict_proba(named), before)
+
+
+class Stepped(LinearRegression):
+    def __init__(self, steps=10):
+        super().__init__()
+        self.steps = steps
+
+
+def test_a_parameter_named_steps_makes_no_pipeline():
+    np.testing.assert_allclose(margin(Stepped().fit(X, y)), margin(LINE))

@@ -119,7 +119,7 @@ def _unfitted(value: Any) -> Any:
         return type(value)(map(_unfitted, value))
     if not _holds_estimator(value):
         return value
-    if hasattr(value, "steps"):  # all that a pipeline learns is in its steps
+    if _is_pipeline(value):  # all that a pipeline learns is in its steps
         pipeline = copy(value)
         pipeline.steps = _unfitted(value.steps)
         return pipeline
@@ -139,6 +139,10 @@ def _holds_estimator(value: Any) -> bool:
     return hasattr(value, "get_params") and not isinstance(value, type)
 
 
+def _is_pipeline(estimator: Any) -> bool:
+    return _holds_estimator(getattr(estimator, "steps", None))
+
+
 def _seeded(estimator: Any, seed: int) -> Any:
     """Unseeded, a refit would differ from run to run, and draw on numpy's global generator."""
     unset = [
@@ -151,7 +155,7 @@ def _seeded(estimator: Any, seed: int) -> Any:
 
 def _route(estimator: Any) -> str:
     """The prefix that takes a keyword of `fit` to the last step of any pipelines."""
-    if hasattr(estimator, "steps"):
+    if _is_pipeline(estimator):
         name, last = estimator.steps[-1]
         return f"{name}__{_route(last)}"
     inner = getattr(estimator, "regressor", None)  # TransformedTargetRegressor passes all on
