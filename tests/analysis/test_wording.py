@@ -69,6 +69,25 @@ def test_a_pdp_that_turns_is_quoted_both_ways():
     )
 
 
+def test_rows_that_rise_only_a_little_count_as_rising():
+    X = uniform().assign(x1=lambda X: 1 * (X.x1 > 0))
+    effect = DiceExplainer(lambda X: X.x1 * np.where(X.x2 > -0.6, 10, 0.1), X).effect("x1")
+    assert effect.rises.min() == pytest.approx(1)
+    assert "rises for nearly all rows, by 8" in effect.summary()
+
+
+def test_a_mean_over_all_rows_is_not_put_down_to_those_that_move():
+    X = uniform().assign(x1=lambda X: X.x1 > 0, x2=[0, 1] * 500)
+    summary = DiceExplainer(lambda X: X.x1 * X.x2, X).effect("x1").summary()
+    assert "rises for 50% of rows; across all rows, by 0.5 on average" in summary
+
+
+def test_rows_that_go_the_other_way_are_named_though_they_share_the_shape():
+    X = uniform().assign(x2=[-1, 1, 1, 1] * 250)
+    explainer = DiceExplainer(lambda X: np.sign(np.sin(9 * X.x1)) + 1.5 * X.x2 * X.x1, X)
+    assert re.search(r"rises for 75% of rows .* falls for 25%", explainer.effect("x1").summary())
+
+
 def test_the_link_is_named():
     summary = reference("linear").effect("worst radius", **REFERENCE).summary()
     assert "% here, nothing on the log-odds scale" in summary

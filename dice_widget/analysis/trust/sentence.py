@@ -35,7 +35,7 @@ _MOST_LETTERS = 180
 _MOST_NAMED = 3
 #: A smaller share of the rows is "hardly any", and leaves "nearly all".
 _FEW_ROWS = 0.05
-_MOST_ROWS = 0.7
+_MANY_ROWS, _MOST_ROWS = 0.1, 0.7
 
 
 @remembered
@@ -141,8 +141,11 @@ def _tied(tie: Tie) -> str:
 def _partial(subject: Subject, curves: Curves) -> str:
     move = average_move(curves)
     sign = np.sign(move.mean)
-    share = move.going(sign, least=SLIGHT / 2)[0]
-    who = "nearly all rows" if share >= 1 - _FEW_ROWS else f"{percent(share)} of rows"
+    if move.going(-sign)[0] >= _MANY_ROWS:
+        return _both_ways(curves, move)
+    share = float(move.weights @ (sign * move.changes > curves.noise))
+    some = f"{percent(share)} of rows; across all rows"
+    who = "nearly all rows" if share >= 1 - _FEW_ROWS else some
     size = abs(move.mean)
     low, high = (amount(rounded(end, size / 100 or 1)) for end in np.sort(sign * move.for_most))
     mean = amount(size)
@@ -153,28 +156,37 @@ def _partial(subject: Subject, curves: Curves) -> str:
 def _misleading(subject: Subject, curves: Curves) -> str:
     for move in (widest_move(curves), average_move(curves)):
         (up, rise), (down, fall) = move.going(1), move.going(-1)
-        stretch = f"{_stretch(curves, move)} the prediction"
         if min(up, down) >= _FEW_ROWS:
-            if up + down > _MOST_ROWS:  # then the slight moves may count too, as in `rises`
-                (up, rise), (down, fall) = move.going(1, least=0), move.going(-1, least=0)
-            else:
-                stretch += " clearly"
-            return (
-                f"{stretch} rises for {percent(up)} of rows (by {amount(rise)}) "
-                f"and falls for {percent(down)} (by {amount(-fall)})"
-            )
+            return _both_ways(curves, move)
         if up + down < 0.5:
             goes, share, size = ("rises", up, rise) if up >= down else ("falls", down, -fall)
             return (
-                f"{stretch} {goes} for only {percent(share)} of rows, by {amount(size)} on average"
+                f"{_stretch(curves, move)} the prediction {goes} for only {percent(share)} "
+                f"of rows, by {amount(size)} on average"
             )
     if (against := against_share(curves)) >= _FEW_ROWS:
         return f"the curves of {percent(against)} of rows go against the PDP"
     return "hardly any row's curve has the PDP's shape"
 
 
+def _both_ways(curves: Curves, move: Move) -> str:
+    # If most rows clearly move, the slight moves may count too, as they do in `rises`.
+    do_most_move = move.going(1)[0] + move.going(-1)[0] > _MOST_ROWS
+    least, clearly = (0.0, "") if do_most_move else (SLIGHT, " clearly")
+    (up, rise), (down, fall) = move.going(1, least), move.going(-1, least)
+    return (
+        f"{_stretch(curves, move)} the prediction{clearly} rises for {percent(up)} of rows "
+        f"(by {amount(rise)}) and falls for {percent(down)} (by {amount(-fall)})"
+    )
+
+
 def _stretch(curves: Curves, move: Move) -> str:
-    return f"from {curves.grid.text(move.start)} to {curves.grid.text(move.end)}"
+    return _span(curves.grid, move.start, move.end)
+
+
+def _span(grid: Grid, start: int, end: int) -> str:
+    first, last = grid.text(start), grid.text(end)
+    return f"at {first}" if first == last else f"from {first} to {last}"
 
 
 def _goes(curves: Curves, move: Move) -> str:
@@ -184,8 +196,7 @@ def _goes(curves: Curves, move: Move) -> str:
 def _where(grid: Grid, stretches: list[tuple[int, int]]) -> str:
     if grid.feature.is_category:
         return "at " + _few([grid.text(level) for level, _ in stretches], "levels")
-    ends = [(grid.text(first), grid.text(last)) for first, last in stretches]
-    return listed([f"at {a}" if a == b else f"from {a} to {b}" for a, b in ends])
+    return listed([_span(grid, first, last) for first, last in stretches])
 
 
 def _few(names: list[str], noun: str) -> str:
