@@ -50,6 +50,16 @@ def test_a_number_and_two_levels_are_lines_or_a_map(lab):
     expect(w.pane("pair").locator("image")).to_be_visible()
 
 
+def test_a_level_that_stops_short_goes_on_dashed(lab):
+    w = lab.show(
+        "short = X.assign(x3=(X.x3 > 0) & (X.x1 < 0))\n"
+        "w = DiceWidget(lambda X: X.x1 * X.x3, short, feature='x1', tab='pair'); w"
+    )
+    lab.settle()
+    expect(w.root).to_contain_text("no such rows")
+    assert lab.errors == []
+
+
 def test_the_additivity_heads_the_overview_once_a_student_asks(lab):
     w = lab.show(
         "w = DiceWidget(lambda X: X.x1 + 2 * X.x2 * X.x3, X, tabs=['overview'], "

@@ -155,9 +155,10 @@ class PaneView(Component):
 
     def _show_marks(self, pane: Pane) -> None:
         for index, mark in enumerate(pane.marks):
-            # A path ends on NaN, where bqplot would try to put a label.
-            x = EXTENT * pane.x.share(mark.path.x[:-1])
-            y = EXTENT * pane.y.share(mark.path.y[:-1])
+            # bqplot tries to put a label at the last point, which must not be NaN.
+            end = np.flatnonzero(~np.isnan(mark.path.x + mark.path.y)).max(initial=-1) + 1
+            x = EXTENT * pane.x.share(mark.path.x[:end])
+            y = EXTENT * pane.y.share(mark.path.y[:end])
             if index == len(self._slots):
                 self._slots.append(ThemedLines(x=x, y=y, scales=self._scales, **_style(mark)))
                 continue
