@@ -264,8 +264,8 @@ def real_or_noise_claims(X, w_scatter, w, view, table, garden, explain):
     yield "garden(beds=1600)", len(larger.effect.rows) == 4 * len(X)
     yield "narrows by more than a quarter", margin(larger) < 0.75 * margin(water)
     yield "keeps its width", width(larger.effect) > 0.9 * width(water.effect)
-    narrow = w.explainer.evidence("water", window=0.05)
-    yield "**window** to 5%", narrow.effect.window < view["window"]
+    narrow = w.explainer.evidence("water", window=0.02)
+    yield "**window** to 2%", narrow.effect.window < view["window"]
     yield "sinks to about the height of the floor", near(np.median(height(narrow)), 1, 0.2)
     yield "The finding stays", narrow.sentence == water.sentence
 

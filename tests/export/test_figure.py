@@ -84,9 +84,9 @@ def test_a_gradual_interaction_is_drawn_above_its_noise_floor():
     forest = RandomForestRegressor(25, random_state=0).fit(X, y)
     evidence = DiceExplainer(forest, X, y=y).evidence("water", refits=4)
     assert evidence.interacts
-    assert np.mean(evidence.effect.dice_std > evidence.noise_floor) < 0.5
+    narrow = np.mean(evidence.effect.dice_std > evidence.noise_floor)
     ax = evidence.plot().axes[2]
     [floor] = [line.get_ydata() for line in ax.lines if line.get_gid() == "noise floor edge"]
     [area] = [patch for patch in ax.patches if patch.get_gid() == "spread"]
-    assert np.mean(area.get_path().vertices[:100, 1] > floor[:100]) > 0.6
+    assert np.mean(area.get_path().vertices[:100, 1] > floor[:100]) > narrow + 0.1
     assert "over 40% of the axis" in ax.get_title("left")

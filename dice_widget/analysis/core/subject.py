@@ -68,6 +68,10 @@ class Subject(Remembering):
             names["log"] = LOG.name
         return names
 
+    def scale_name(self, output: int, scale: Scale) -> str:
+        """The log can be asked for where it is not offered."""
+        return LOG.name if scale == "log" else self.scales(output)[scale]
+
     def checked_scale(self, output: int, scale: Any) -> Scale:
         """ "link" is "response" for a model without a link."""
         if not isinstance(scale, str) or scale not in ("response", "link", "log"):

@@ -110,7 +110,7 @@ def _link_only(subject: Subject, curves: Curves) -> str:
         name = link.name
         share = pattern_of(subject, curves, link).disagreement / curves.importance**2
     else:
-        name = subject.scales(curves.output)[scale]
+        name = subject.scale_name(curves.output, scale)
         share = curves_on(subject, curves, scale).missed_share
     left = (
         "nothing" if share < 1e-6 else percent(share) if share < RELIABLE_BELOW else "only scatter"

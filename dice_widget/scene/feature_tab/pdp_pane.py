@@ -62,7 +62,7 @@ class PdpPane(FeaturePane):
         effect, shown = self.effect, self.overlays.outputs
         if shown:
             outputs, curves = effect.subject.model.outputs, effect.curves
-            quantity = effect.subject.scales(curves.output)[curves.scale]
+            quantity = effect.subject.scale_name(curves.output, curves.scale)
             some = f" ({len(shown)} of {len(outputs):,})" if len(shown) < len(outputs) else ""
             return f"Average {quantity}, by {'class' if outputs.are_classes else 'output'}{some}"
         title = f"Average {effect.quantity}"

@@ -75,7 +75,7 @@ class ModelColumn(Component):
         traits, effect, buttons = self._controller.traits, scene.effect, []
         scale = self._parallel_scale = effect.parallel_scale
         if scale and "scale" in traits.controls:
-            name = effect.subject.scales(effect.curves.output)[scale]
+            name = effect.subject.scale_name(effect.curves.output, scale)
             self._to_parallel.description = f"Show {name}"
             buttons.append(self._to_parallel)
         can_refit = effect.subject.outcome is not None and "show_evidence" in traits.controls
