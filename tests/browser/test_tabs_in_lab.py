@@ -57,6 +57,7 @@ def test_a_level_that_stops_short_goes_on_dashed(lab):
     )
     lab.settle()
     expect(w.root).to_contain_text("no such rows")
+    assert w.pane("pair").locator(".plotarea_background").bounding_box()["height"] > 300
     assert lab.errors == []
 
 

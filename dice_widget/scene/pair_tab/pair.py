@@ -17,7 +17,7 @@ from dice_widget.scene.pair_tab.surface import Surface
 
 QUESTION = "Do these two features interact?"
 
-_HEIGHT, _PIXELS_PER_LEVEL = 420, 13
+USUAL_HEIGHT, _PIXELS_PER_LEVEL = 420, 13
 #: Strengths as shares of the predictions' standard deviation.
 _STRONG_FROM, _SLIGHT_BELOW = 0.1, 0.03
 _STRONG_H2 = 0.1
@@ -49,10 +49,12 @@ def pair_scene(
     """`choice` says how the second feature was chosen. Like the sentence, it waits for `judged`."""
     surface = Surface(joint, is_interaction=interaction, is_judged=judged)
     if as_lines and (along := side_along(joint)) is not None:
-        pane, height, color_bar = LevelLines(surface, along).pane(width), _HEIGHT, None
+        pane, height, color_bar = LevelLines(surface, along).pane(width), USUAL_HEIGHT, None
     else:
         heat_map, up = HeatMap(surface), surface.cells[1]
-        height = max(_HEIGHT, _PIXELS_PER_LEVEL * len(up)) if up.x_axis.slotted else _HEIGHT
+        height = (
+            max(USUAL_HEIGHT, _PIXELS_PER_LEVEL * len(up)) if up.x_axis.slotted else USUAL_HEIGHT
+        )
         pane, color_bar = heat_map.pane(width, height), heat_map.color_bar()
     sentence, color = _verdict(joint) if judged else (QUESTION, GREY)
     notes = [choice if judged else "", sample_words(joint.subject.dataset), _left_out(surface)]

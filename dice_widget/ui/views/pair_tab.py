@@ -7,6 +7,7 @@ from typing import Any
 
 from dice_widget.scene import html
 from dice_widget.scene.drawing.x_axis import USUAL_WIDTH
+from dice_widget.scene.pair_tab.pair import USUAL_HEIGHT
 from dice_widget.scene.pair_tab.ranking import TITLE, RankedPair
 from dice_widget.ui.compute.controller import Controller
 from dice_widget.ui.compute.needs import Need
@@ -27,7 +28,7 @@ class PairTab(Component):
     def __init__(self, factory: WidgetFactory, controller: Controller) -> None:
         self._controller = controller
         self._banner, self._footer = Banner(factory, controller), factory.html()
-        self.pane = PaneView(factory, "pair", AxisView("bottom"))
+        self.pane = PaneView(factory, "pair", AxisView("bottom"), USUAL_HEIGHT)
         self.pane.on_resize = self._fit
         self._left = left_margin([])
         self._color_bar = factory.html()

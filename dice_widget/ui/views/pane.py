@@ -79,7 +79,7 @@ class PaneView(Component):
         The pane's marks by name.
     """
 
-    def __init__(self, factory: WidgetFactory, name: str, x: AxisView) -> None:
+    def __init__(self, factory: WidgetFactory, name: str, x: AxisView, height: int = 100) -> None:
         self.x, self.y = x, AxisView("left")
         self.pane: Pane | None = None
         self.width: int | None = None
@@ -99,7 +99,8 @@ class PaneView(Component):
             padding_y=0,
             # The margins are the box's. bqplot would take its own off a hidden figure's size of 0.
             fig_margin=dict.fromkeys(("top", "bottom", "left", "right"), 0),
-            layout=ipywidgets.Layout(width="auto", height="100px"),
+            # bqplot is slow to follow a change of height, so start with the likely one.
+            layout=ipywidgets.Layout(width="auto", height=f"{height}px"),
             _dom_classes=[f"dice-{name}"],
         )
         self.caption = factory.html()
