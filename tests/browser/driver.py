@@ -17,6 +17,12 @@ _AFTER_TRANSITIONS = """async () => {
 }"""
 _DRAWING = """pane => [...pane.querySelectorAll(".curve .line, image")]
     .map(mark => mark.getAttribute("d") ?? mark.getAttribute("href")).join()"""
+# bqplot follows a change of size only after a pause.
+_FILLS_ITS_BOX = """pane => {
+    const box = pane.getBoundingClientRect();
+    const area = pane.querySelector(".plotarea_background")?.getBoundingClientRect();
+    return area && Math.abs(area.width - box.width) + Math.abs(area.height - box.height) < 4;
+}"""
 
 expect.set_options(timeout=30_000)
 
@@ -207,6 +213,7 @@ class Widget:
 
     def point(self, pane, across, up, index=0):
         """Page coordinates of a point given as shares of a pane's plot area."""
+        self.page.wait_for_function(_FILLS_ITS_BOX, arg=self.pane(pane, index).element_handle())
         area = self.pane(pane, index).locator(".plotarea_background").bounding_box()
         return area["x"] + across * area["width"], area["y"] + (1 - up) * area["height"]
 
