@@ -121,7 +121,8 @@ def prepared(extra, folder=".venv", pins=(), python=sys.executable):
     path = os.pathsep.join([str(programs), os.environ.get("PATH", "")])
 
     def call(program, *args):
-        environment = {**os.environ, "PATH": path}
+        # Nothing is compiled on install, so each import must be allowed to keep its bytecode.
+        environment = {**os.environ, "PATH": path, "PYTHONDONTWRITEBYTECODE": ""}
         return subprocess.call([programs / program, *args], cwd=ROOT, env=environment)
 
     def run(*command):

@@ -96,7 +96,10 @@ def _exact_link(subject: Subject, curves: Curves) -> Scale | None:
         if link is None:
             is_parallel = _is_slight(subject, curves_on(subject, curves, scale))
         else:
-            is_parallel = link.fits(curves.swept) and _left(subject, curves, link) < _LEFT_BY_LINK
+            is_possible = link.fits(curves.swept) and not (
+                link is LOGIT and _are_votes(subject, curves)
+            )
+            is_parallel = is_possible and _left(subject, curves, link) < _LEFT_BY_LINK
         if is_parallel:
             return scale
     return None
@@ -109,7 +112,7 @@ def _beyond_link(subject: Subject, curves: Curves) -> tuple[Cause, Scale | None]
         return "link", "link"
     if not _may_be_logit(subject, curves) or _is_real(subject, curves, LOGIT):
         return "interaction", None
-    if not has_raw_score and not _are_votes(subject.own_predictions(curves.output, "response")):
+    if not has_raw_score and not _are_votes(subject, curves):
         return "link", "link"
     # No scale shows these curves parallel, so what is plainly a pattern cannot pass for scatter.
     is_plain = pattern_of(subject, curves, None).share > _PLAIN_PATTERN or (
@@ -128,8 +131,10 @@ def _is_real_in_raw_score(subject: Subject, curves: Curves) -> bool:
     return _is_real(subject, curves_on(subject, curves, "response"), LOGIT)
 
 
-def _are_votes(probabilities: Floats) -> bool:
+def _are_votes(subject: Subject, curves: Curves) -> bool:
     """A forest's shares jump to exactly 0 or 1, which a link only approaches."""
+    own = subject.own_predictions(curves.output, "response")
+    probabilities = np.append(own, curves.ice[next(row_blocks(curves.ice))])
     doubts = np.minimum(probabilities, 1 - probabilities)
     is_certain = doubts < 1e-12
     return bool(is_certain.any() and (doubts[~is_certain] > 1e-6).all())

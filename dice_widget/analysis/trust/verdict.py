@@ -9,7 +9,12 @@ import numpy as np
 
 from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.subject import Subject
-from dice_widget.analysis.stats.direction import SLIGHT, against_share, resembling_share
+from dice_widget.analysis.stats.direction import (
+    SLIGHT,
+    against_share,
+    resembling_share,
+    widest_move,
+)
 from dice_widget.analysis.stats.support import mean_support
 from dice_widget.analysis.stats.ties import Tie, tie_of
 from dice_widget.analysis.trust.disagreement import Cause, cause_of
@@ -25,7 +30,7 @@ Verdict = Literal[
 _NEGLIGIBLE_ALONE, _NEGLIGIBLE_TOGETHER = 0.06, 0.11
 #: Its PDP must also stay within this swing, however few rows lie at the ends.
 _NEGLIGIBLE_SWING = 0.5
-_MOST_AGAINST, _FEWEST_RESEMBLING = 0.1, 0.25
+_MOST_AGAINST, _MOST_OPPOSED, _FEWEST_RESEMBLING = 0.1, 0.25, 0.25
 #: A column that merely follows from the feature matters if the mean support is lower than this.
 _LOW_SUPPORT = 0.75
 IN_DOUBT: tuple[Verdict, ...] = ("partial", "misleading")
@@ -57,6 +62,8 @@ def judgement_of(subject: Subject, curves: Curves) -> Judgement:
         is_misleading = (
             against_share(curves, SLIGHT) >= _MOST_AGAINST
             or resembling_share(curves) < _FEWEST_RESEMBLING
+            # A PDP that is mostly noise can agree with rows that go opposite ways.
+            or min(widest_move(curves).going(sign)[0] for sign in (1, -1)) >= _MOST_OPPOSED
         )
         return Judgement("misleading" if is_misleading else "partial")
     tie = tie_of(subject, curves.grid.feature.name, curves.output)
