@@ -279,6 +279,18 @@ def test_clipping_does_not_hide_a_forests_interaction():
     assert "of the log-odds are clipped" in effect.summary()
 
 
+@pytest.mark.parametrize("least", [0, 0.01])
+def test_a_switch_between_0_and_1_is_no_link(least):
+    effect = effect_of(lambda X: (X.x1 > 0) * np.where(X.x2 > -0.4, 1, least), uniform())
+    assert effect.verdict == "partial"
+
+
+def test_rows_that_go_opposite_ways_are_misleading_whatever_the_pdp():
+    effect = effect_of(lambda X: X.x1 * np.sign(X.x2) + 1.5 * X.x1**2, uniform())
+    assert effect.against_share == 0
+    assert effect.verdict == "misleading"
+
+
 def test_the_log_scale_needs_positive_predictions():
     with pytest.raises(ValueError, match="above 0"):
         explained(truths.additive).effect("x1", scale="log")

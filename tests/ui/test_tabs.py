@@ -102,7 +102,7 @@ def test_refits_mark_the_cards_and_say_what_recurs(make):
     w.sort_by = "importance"
     w.wait()
     tags = dict(re.findall(r'(x\d)</span><span class="dice-tag[^"]*">(\w+)', markup(w)))
-    assert tags == {"x1": "noise", "x2": "real", "x3": "real"}
+    assert tags == {"x1": "adds", "x2": "interacts", "x3": "interacts"}
 
     w.feature, w.tab = "x2", "feature"
     w.wait()

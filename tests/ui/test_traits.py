@@ -189,6 +189,7 @@ def test_a_link_only_verdict_offers_the_link_scale(make):
     w = make(LogisticRegression(C=100).fit(X, X["x1"] + X["x2"] > 0), X)
     assert w.effect.verdict == "link-only"
     button(w, "Show log-odds").click()
+    w.wait()
     assert (w.scale, w.effect.verdict) == ("link", "reliable")
     assert not drawn(w, "dice", "spread")[1].any()
 

@@ -124,7 +124,7 @@ def _formula(own: Floats, columns: dict[Hashable, Floats]) -> tuple[Hashable, ..
     if not columns or not np.ptp(own):
         return ()
     table = np.array([*columns.values()])
-    for values in (table[at] for at in np.flatnonzero(~np.isfinite(table.sum(axis=1)))):
+    for values in (table[at] for at in np.flatnonzero(~np.isfinite(table).all(axis=1))):
         is_known = np.isfinite(values)
         values[~is_known] = values[is_known].mean() if is_known.any() else 0
     table -= table.mean(axis=1, keepdims=True)

@@ -23,7 +23,12 @@ from dice_widget.analysis.text import HEADLINES, amount, percent
 from dice_widget.analysis.trust.disagreement import RELIABLE_BELOW, clipped_share, curves_on
 from dice_widget.analysis.trust.pattern import pattern_of
 from dice_widget.analysis.trust.ranges import unreliable_stretches
-from dice_widget.analysis.trust.verdict import acts_only_when_missing, is_in_doubt, judgement_of
+from dice_widget.analysis.trust.verdict import (
+    IN_DOUBT,
+    acts_only_when_missing,
+    is_in_doubt,
+    judgement_of,
+)
 from dice_widget.data.feature import rounded
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.memory import remembered
@@ -50,7 +55,7 @@ def verdict_sentence(subject: Subject, curves: Curves) -> str:
 
 def _remarks(subject: Subject, curves: Curves) -> Iterator[str]:
     """The most telling first."""
-    if subject.model.is_noisy and is_in_doubt(subject, curves):
+    if subject.model.is_noisy and judgement_of(subject, curves).verdict in (*IN_DOUBT, "noisy"):
         yield "the model's random noise counts as disagreement"
     if acts_only_when_missing(subject, curves):
         yield "a missing value, though, does move them"

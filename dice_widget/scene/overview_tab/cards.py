@@ -13,7 +13,7 @@ from dice_widget.scene.drawing.primitives import Mark
 from dice_widget.scene.overview_tab.thumbnail import Thumbnail
 from dice_widget.scene.svg import small_plot
 
-TAG_KEY = "real or noise: whether the curves disagree more than in refits to noise alone"
+TAG_KEY = "interacts or adds: whether the curves disagree more than in refits to noise alone"
 
 
 class Measure(NamedTuple):
@@ -50,7 +50,7 @@ class Card:
 
     @property
     def tag(self) -> str:
-        return {None: "", True: "real", False: "noise"}[self.is_real]
+        return {None: "", True: "interacts", False: "adds"}[self.is_real]
 
     @property
     def y(self) -> tuple[float, float]:
