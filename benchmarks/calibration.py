@@ -48,8 +48,8 @@ def table(found):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=100)
-    parser.add_argument("--fits", type=int, default=264)
+    parser.add_argument("--seed", type=int, default=200)
+    parser.add_argument("--fits", type=int, default=288)
     arguments = parser.parse_args()
     sizes = (500, 500, 1000, 2000, 2000, 5000, 20_000)
     chosen = problems(TUNING | HELD_OUT, arguments.fits, arguments.seed, sizes)

@@ -24,6 +24,8 @@ class Truth:
     interaction: object = None
     clear: tuple = ()
     unclear: tuple = ()
+    #: The interaction's standard deviation, over that of the part that adds.
+    strength: float = 1.0
 
     @property
     def adding(self):
@@ -56,6 +58,10 @@ HELD_OUT = {
     "maximum": Truth(lambda z: np.abs(z.x1 - z.x2), ("x1", "x2")),
     "wave": Truth(lambda z: np.sin(1.5 * z.x1) * z.x3, ("x1", "x3")),
     "corner": Truth(lambda z: 1.0 * ((z.x1 > 0) ^ (z.x2 > 0.3)), ("x1", "x2")),
+    # Greedy trees take up this product only if it dominates.
+    "strong sign of a product": Truth(
+        lambda z: z.x1 * np.sign(z.x3 * z.x5), ("x1",), ("x3", "x5"), strength=4.0
+    ),
     "bowl": Truth(lambda z: (z.x2**2 - 1) * np.sign(z.x4), ("x2",), ("x4",)),
 }
 _SHAPES = (
@@ -122,7 +128,7 @@ class Problem:
             )
         )
         if self.known.interaction:
-            signal = _standard(signal + _standard(self.known.interaction(z)))
+            signal = _standard(signal + self.known.strength * _standard(self.known.interaction(z)))
         if self.task == "classes":
             return expit(self._steepness * signal * np.pi / np.sqrt(3))
         return signal
