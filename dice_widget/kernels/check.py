@@ -20,6 +20,8 @@ from dice_widget.models.model import Model, Scale
 
 #: A fault in 2% of a sweep's cells escapes once in 600 times, and one in 1% once in 25.
 N_CELLS = 320
+#: Sweeps that are checked together pass through the same splits, so each needs fewer cells.
+_SHARED_CELLS, _FEWEST_CELLS = 4 * N_CELLS, 100
 _WITNESSES_PER_KIND, _CELLS_PER_WITNESS = 16, 4
 
 #: (2, cells): the row and the point of each.
@@ -43,7 +45,9 @@ class Checker:
         self._table = table
         self._tolerance = tolerance
         self._passed: set[Hashable] = set()
-        self._expected: WeakKeyDictionary[Sweep, tuple[Scale, np.ndarray]] = WeakKeyDictionary()
+        self._expected: WeakKeyDictionary[Sweep, tuple[Scale, Cells, np.ndarray]] = (
+            WeakKeyDictionary()
+        )
         self._is_misread = False
 
     def require_trusted(self) -> None:
@@ -54,12 +58,13 @@ class Checker:
     def expect(self, sweeps: Sequence[Sweep], scale: Scale) -> None:
         """Predict the cells of many coming sweeps of the own table in one call."""
         self.require_trusted()
-        cells = [_spread_cells(self._table, sweep) for sweep in sweeps]
+        count = min(max(_SHARED_CELLS // len(sweeps), _FEWEST_CELLS), N_CELLS)
+        cells = [_spread_cells(self._table, sweep, count) for sweep in sweeps]
         parts = [sweep.cells(self._table, *own) for sweep, own in zip(sweeps, cells, strict=True)]
         predicted = self._model.predict(concatenated(parts), scale)
         bounds = np.cumsum([own.shape[1] for own in cells])[:-1]
-        for sweep, expected in zip(sweeps, np.split(predicted, bounds), strict=True):
-            self._expected[sweep] = scale, expected
+        for sweep, own, expected in zip(sweeps, cells, np.split(predicted, bounds), strict=True):
+            self._expected[sweep] = scale, own, expected
 
     def require_right(
         self, ice: Floats, query: Query, odd_rows: Witnesses, odd_points: Witnesses
@@ -70,11 +75,11 @@ class Checker:
         feature, oddity = (kind, frozenset(sweep.columns)), (kind, *sorted(odd_rows | odd_points))
         cells = _NO_CELLS
         if is_own or feature not in self._passed:
-            cells = _spread_cells(table, sweep)
-            scale, expected = self._expected.get(sweep, (None, None))
+            scale, known, expected = self._expected.get(sweep, (None, _NO_CELLS, None))
             if is_own and expected is not None and scale == query.scale:
-                self._compare(ice[tuple(cells)], expected[:, query.output])
-                cells = _NO_CELLS
+                self._compare(ice[tuple(known)], expected[:, query.output])
+            else:
+                cells = _spread_cells(table, sweep)
         if oddity not in self._passed:
             n_rows, n_points = ice.shape
             odd = _odd_cells(odd_rows, n_points), _odd_cells(odd_points, n_rows)[::-1]
@@ -98,14 +103,14 @@ class Checker:
         self.require_trusted()
 
 
-def _spread_cells(table: Table, sweep: Sweep) -> Cells:
+def _spread_cells(table: Table, sweep: Sweep, count: int = N_CELLS) -> Cells:
     """Each point, and each row, about equally often. Each feature gets a draw of its own."""
     n_rows, n_points = table.n_rows, sweep.points.n_rows
-    if n_rows * n_points <= N_CELLS:
+    if n_rows * n_points <= count:
         return np.indices((n_rows, n_points)).reshape(2, -1)
     rng = np.random.default_rng([n_points, *sweep.columns])
     rows, points = (
-        np.resize(rng.choice(size, min(size, N_CELLS), replace=False), N_CELLS)
+        np.resize(rng.choice(size, min(size, count), replace=False), count)
         for size in (n_rows, n_points)
     )
     return np.array([np.sort(rows), rng.permutation(points)])

@@ -23,7 +23,7 @@ from dice_widget.data.tables.base import Floats, Ints
 
 _ROWS, _POINTS = 1000, 100
 #: Disagreement under this share of the predictions' spread is judged on fewer rows.
-_TINY, _FEWER_ROWS = 0.025, 300
+_TINY, _FEWER_ROWS = 0.03, 300
 _SHAPES = 3
 #: How many features enter alone, and how many of the best of those in pairs.
 _SINGLES, _PAIRED = 6, 3

@@ -6,6 +6,7 @@ const SVG = "http://www.w3.org/2000/svg";
 const SLACK = 5;
 // Ask again after this many milliseconds, in case an answer was lost.
 const PATIENCE = 1000;
+const NUDGE = 8;
 
 function child(parent, tag, className, text = "") {
   const element = parent.appendChild(document.createElement(tag));
@@ -29,7 +30,7 @@ async function render({ model, el }) {
   box.hidden = readout.hidden = true;
 
   let here = null, pressed = null, isDragging = false, askedAt = -Infinity, isBehind = false;
-  let reportedWidth = 0;
+  let reportedWidth = 0, nudge = null;
 
   // Once the kernel is gone there is nobody to tell.
   const send = (type, content) => {
@@ -51,6 +52,9 @@ async function render({ model, el }) {
     if (isBehind || !here) return;
     askedAt = performance.now();
     send("move", here);
+    // Jupyter's server holds an answer back until its last packet is acknowledged, which a
+    // browser delays by 40 ms unless it has something more to send.
+    nudge = setTimeout(() => send("nudge"), NUDGE);
   }
 
   function showGuide(x) {
@@ -141,6 +145,7 @@ async function render({ model, el }) {
   function receive(message) {
     if (message.view !== view) return;
     askedAt = -Infinity;
+    clearTimeout(nudge);
     if (here && !isDragging) show(message.reading);
     if (isBehind) ask();
   }
