@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from dice_widget.analysis.by_group import effects_by
 from dice_widget.analysis.core.outcome import Outcome
@@ -256,9 +257,13 @@ class DiceExplainer:
         for name in subject.dataset.varying[:1]:
             Request.checked(subject, name, *options)
         surveyed = survey(subject.dataset, lambda f: Request.checked(subject, f, *options))
-        frame = pd.DataFrame(
-            vars(finding) | (details_of(effect) if details else {}) for finding, effect in surveyed
-        )
+        # Trees need no BLAS threads, and the statistics' many small products are slower on them.
+        # The limit is for the whole process, so the widget's background thread does not set it.
+        with threadpool_limits(1 if subject.engine.has_tree_kernel else None, "blas"):
+            frame = pd.DataFrame(
+                vars(finding) | (details_of(effect) if details else {})
+                for finding, effect in surveyed
+            )
         frame.index = _feature_index(frame.pop("feature"))
         del frame["only_when_missing"]  # the note says so
         return frame.sort_values("importance", ascending=False, kind="stable")

@@ -13,6 +13,7 @@ from dice_widget.kernels.parallel import Workers
 from dice_widget.kernels.predict import predict_ice
 from dice_widget.kernels.progress import step
 from dice_widget.kernels.protocol import Query
+from dice_widget.kernels.trees.tree_kernel import TreeKernel
 from dice_widget.models.libraries.sklearn.readers import WITHOUT_TREES
 from dice_widget.models.model import Model, Scale
 from dice_widget.models.pipelines import last_estimator
@@ -69,6 +70,11 @@ class Engine:
         except Exception as reason:
             _log.debug("The model is no plain set of trees: %s", reason, exc_info=True)
             return None
+
+    @property
+    def has_tree_kernel(self) -> bool:
+        fast_path = self._read()
+        return fast_path is not None and fast_path.name == TreeKernel.name
 
     def _fast_ice(self, query: Query) -> tuple[Floats, str] | None:
         if self._is_too_small_for_trees(query) or (fast_path := self._read()) is None:

@@ -145,6 +145,6 @@ def _quantile_bins(values: Floats) -> list[np.ndarray]:
             # A heap of equal values that spans several edges gets a bin of its own.
             at = np.searchsorted(distinct, ordered[(shares * len(ordered)).astype(np.intp)])
             edges = distinct[np.minimum(at + (at == np.append(0, at[:-1])), len(distinct) - 1)]
-        bins = np.searchsorted(edges, values, side="right")
+        bins = (values >= edges[:, None]).sum(axis=0, dtype=np.uint8)  # quicker than a search
         binnings.append(np.where(missing, len(shares) + 1, bins))
     return binnings

@@ -87,7 +87,8 @@ def _association(bins: np.ndarray, kinds: Floats, size: int) -> Floats:
     """Each feature's chi-square against the kinds, in standard deviations above chance."""
     (n_features, n_rows), n_kinds = bins.shape, kinds.shape[1] + 1
     own = np.where(kinds.any(axis=1), kinds.argmax(axis=1), n_kinds - 1) * size
-    counts = np.array([np.bincount(own + each, minlength=n_kinds * size) for each in bins])
+    own = own.astype(np.uint16)
+    counts = np.array([np.bincount(cells, minlength=n_kinds * size) for cells in own + bins])
     counts = counts.reshape(n_features, n_kinds, size)
     across, down = counts.sum(axis=1, keepdims=True), counts.sum(axis=2, keepdims=True)
     squares = n_rows * (counts**2 / np.maximum(across * down, 1)).sum(axis=(1, 2)) - n_rows

@@ -50,6 +50,8 @@ def tie_of(subject: Subject, name: Hashable, output: int) -> Tie | None:
     for other in related:
         if _follows(feature, own, other.at(rows)):
             return Tie("source", (other.name,))
+    if not related and len(rows) == NUMBER_ROWS and not _is_flag(own):
+        return None  # on this many rows, some term of a formula would have shown as related
     is_known = np.isfinite(own)
     names = binned.candidates(name, np.where(is_known, own, 0)[:, None], np.arange(len(rows)))
     columns = binned.numbers(names) if binned.numbers([name]) else {}
