@@ -117,7 +117,7 @@ def print_peer(options: Any) -> None:
         ("overview", DiceExplainer.overview, "woodelf_pdp", {}, 1),
         ("all pairs", DiceExplainer.interactions, "woodelf_pdp_joint", {"k": 10}, 3),
     ]:
-        ours = seconds(pair, work, 3)
+        ours = seconds(pair, work, 5)
         if find_spec("woodelf") is None:
             print(f"{name:<46}{'not installed':>16}{ours:>8.3f}")
             continue
@@ -125,9 +125,9 @@ def print_peer(options: Any) -> None:
 
         with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
             run = partial(getattr(pdp, peer), *pair, verbose=False, **keywords)
-            theirs = min(timed(run)[0] for _ in range(2))
+            theirs = median(timed(run)[0] for _ in range(5))
         mark = "  missed" if theirs < target * ours else ""
-        print(f"{name:<46}{theirs:>16.3f}{ours:>8.3f}{theirs / ours:>7.1f}×{target:>7}×{mark}")
+        print(f"{name:<46}{theirs:>16.3f}{ours:>8.3f}{theirs / ours:>7.2f}×{target:>7}×{mark}")
 
 
 def main() -> None:

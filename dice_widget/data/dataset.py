@@ -147,7 +147,9 @@ class Dataset(Remembering):
         for start in range(0, len(values), _ROWS_AT_ONCE):
             block = slice(start, start + _ROWS_AT_ONCE)
             weights = None if self.full_weights is None else self.full_weights[block]
-            counts += np.bincount(grid.nearest_to(values[block]) + 1, weights, len(counts))
+            # Sorted values are placed several times sooner.
+            own = np.sort(values[block]) if weights is None else values[block]
+            counts += np.bincount(grid.nearest_to(own) + 1, weights, len(counts))
         return read_only(counts)[1:]
 
     def has_rows_of(self, other: Dataset) -> bool:

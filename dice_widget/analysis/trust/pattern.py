@@ -95,7 +95,8 @@ def _predicted(
     hidden_pair = searched[_best_pair(coarse[searched], weights * scores[:, 0])]
     pairs = [tuple(hidden_pair), *combinations(order[:_PAIRED], 2)]
     cells = [coarse[first] * COARSE_BINS + coarse[second] for first, second in pairs]
-    share = _explained([*fine[order[:_SINGLES]], *cells], scores, weights)
+    n_pairs = 2 if len(some) <= _FEWER_ROWS else len(cells)  # few rows cannot fill more cells
+    share = _explained([*fine[order[:_SINGLES]], *cells[:n_pairs]], scores, weights)
     strongest = max(
         _explained([term], scores[:, :1], weights) for term in (fine[order[0]], cells[0])
     )
