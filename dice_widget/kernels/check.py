@@ -21,7 +21,7 @@ from dice_widget.models.model import Model, Scale
 #: A fault in 2% of a sweep's cells escapes once in 600 times, and one in 1% once in 25.
 N_CELLS = 320
 #: Sweeps that are checked together pass through the same splits, so each needs fewer cells.
-_SHARED_CELLS, _FEWEST_CELLS = 4 * N_CELLS, 100
+_SHARED_CELLS, FEWEST_CELLS = 4 * N_CELLS, 100
 _WITNESSES_PER_KIND, _CELLS_PER_WITNESS = 16, 4
 
 #: (2, cells): the row and the point of each.
@@ -58,7 +58,7 @@ class Checker:
     def expect(self, sweeps: Sequence[Sweep], scale: Scale) -> None:
         """Predict the cells of many coming sweeps of the own table in one call."""
         self.require_trusted()
-        count = min(max(_SHARED_CELLS // len(sweeps), _FEWEST_CELLS), N_CELLS)
+        count = min(max(_SHARED_CELLS // len(sweeps), FEWEST_CELLS), N_CELLS)
         cells = [_spread_cells(self._table, sweep, count) for sweep in sweeps]
         parts = [sweep.cells(self._table, *own) for sweep, own in zip(sweeps, cells, strict=True)]
         predicted = self._model.predict(concatenated(parts), scale)

@@ -11,7 +11,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 
 from dice_widget import DiceExplainer
 from dice_widget.kernels import fast_path
-from dice_widget.kernels.check import N_CELLS
+from dice_widget.kernels.check import FEWEST_CELLS
 from dice_widget.kernels.engine import Engine
 from dice_widget.kernels.progress import step, watching
 from dice_widget.models.libraries import read
@@ -133,4 +133,4 @@ def test_the_overview_checks_every_feature_in_a_few_calls(monkeypatch):
     )
     explainer.overview()
     assert len(sizes) < 10
-    assert sum(sizes) >= 24 * N_CELLS
+    assert sum(sizes) >= 24 * FEWEST_CELLS
