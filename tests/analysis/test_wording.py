@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.datasets import load_breast_cancer
+from sklearn.ensemble import RandomForestClassifier
 
 from dice_widget import DiceExplainer
 from dice_widget.analysis.text import percent
@@ -134,3 +136,11 @@ def test_a_sample_is_disclosed():
 def test_percentages_do_not_round_to_all_or_nothing():
     texts = [percent(share) for share in (0, 0.001, 0.005, 0.174, 0.998, 1)]
     assert texts == ["0%", "under 1%", "under 1%", "17%", "over 99%", "100%"]
+
+
+def test_a_long_sentence_still_says_that_most_rows_are_unrealistic():
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    X = X[["worst radius", "worst perimeter", "worst area", "worst texture"]]
+    effect = DiceExplainer(RandomForestClassifier(random_state=0).fit(X, y), X).effect(X.columns[0])
+    assert effect.support.mean() < 0.5
+    assert "of the rows it averages are unlike the data" in effect.summary()

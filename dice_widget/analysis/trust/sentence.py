@@ -35,7 +35,7 @@ from dice_widget.data.memory import remembered
 
 #: The mean support below which the sentence mentions it, and does so before the ranges.
 _LOW_SUPPORT, _VERY_LOW_SUPPORT = 0.92, 0.5
-#: Remarks on a PDP in doubt are left out beyond this many letters. The panes show them anyway.
+#: Lesser remarks on a PDP in doubt are left out beyond this many letters. The panes show them.
 _MOST_LETTERS = 180
 _MOST_NAMED = 3
 #: A smaller share of the rows is "hardly any", and leaves "nearly all".
@@ -47,30 +47,31 @@ _MANY_ROWS, _MOST_ROWS = 0.1, 0.7
 def verdict_sentence(subject: Subject, curves: Curves) -> str:
     verdict = judgement_of(subject, curves).verdict
     sentence = f"{HEADLINES[verdict]}: {_FINDINGS[verdict](subject, curves)}"
-    for remark in _remarks(subject, curves):
-        if len(sentence) + len(remark) <= _MOST_LETTERS or not is_in_doubt(subject, curves):
+    for remark, is_vital in _remarks(subject, curves):
+        has_room = len(sentence) + len(remark) <= _MOST_LETTERS
+        if is_vital or has_room or not is_in_doubt(subject, curves):
             sentence += f"; {remark}"
     return f"{sentence}."
 
 
-def _remarks(subject: Subject, curves: Curves) -> Iterator[str]:
-    """The most telling first."""
+def _remarks(subject: Subject, curves: Curves) -> Iterator[tuple[str, bool]]:
+    """The most telling first, and whether the sentence would mislead without it."""
     if subject.model.is_noisy and judgement_of(subject, curves).verdict in (*IN_DOUBT, "noisy"):
-        yield "the model's random noise counts as disagreement"
+        yield "the model's random noise counts as disagreement", True
     if acts_only_when_missing(subject, curves):
-        yield "a missing value, though, does move them"
+        yield "a missing value, though, does move them", True
     if judgement_of(subject, curves).verdict in ("negligible", "extrapolated"):
         return
     if (clipped := clipped_share(subject, curves)) >= _FEW_ROWS:
-        yield f"{percent(clipped)} of the log-odds are clipped"
+        yield f"{percent(clipped)} of the log-odds are clipped", False
     support = mean_support(subject, curves)
     unlike = f"{percent(1 - support)} of the rows it averages are unlike the data"
     if support < _VERY_LOW_SUPPORT:
-        yield unlike
+        yield unlike, True
     if stretches := unreliable_stretches(subject, curves):
-        yield f"rows differ mostly {_where(curves.grid, stretches)}"
+        yield f"rows differ mostly {_where(curves.grid, stretches)}", False
     if _VERY_LOW_SUPPORT <= support < _LOW_SUPPORT:
-        yield unlike
+        yield unlike, False
 
 
 def _negligible(subject: Subject, curves: Curves) -> str:
