@@ -21,7 +21,7 @@ from dice_widget.models.model import Model, Scale
 #: A fault in 2% of a sweep's cells escapes once in 600 times, and one in 1% once in 25.
 N_CELLS = 320
 #: Sweeps that are checked together pass through the same splits, so each needs fewer cells.
-_SHARED_CELLS, FEWEST_CELLS = 4 * N_CELLS, 100
+_SHARED_CELLS, FEWEST_CELLS = 4 * N_CELLS, 160
 _WITNESSES_PER_KIND, _CELLS_PER_WITNESS = 16, 4
 
 #: (2, cells): the row and the point of each.
