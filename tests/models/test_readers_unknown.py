@@ -1,6 +1,7 @@
 """A model that a later release stores in a new way goes to predict."""
 
 import json
+from functools import partial
 
 import lightgbm
 import numpy as np
@@ -11,16 +12,17 @@ from numpy.lib.recfunctions import append_fields
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from dice_widget.models.forms.reading import Unreadable
-from dice_widget.models.libraries import catboost, read
+from dice_widget.models.libraries import read
+from dice_widget.models.libraries.catboost import stored
 from tests.kernels.oracle import numbers
 
 X, y = numbers(0, 100)
 
 
-def assert_refused_after(model, change):
+def assert_refused_after(model, change, match="novelty"):
     read(model)
     change()
-    with pytest.raises(Unreadable, match="novelty"):
+    with pytest.raises(Unreadable, match=match):
         read(model)
 
 
@@ -43,10 +45,11 @@ def test_lightgbm(monkeypatch):
 
 
 def test_catboost(monkeypatch):
-    model = CatBoostRegressor(2, verbose=False, allow_writing_files=False).fit(X, y)
-    saved = catboost._exported(model)
-    saved["oblivious_trees"][1]["splits"][0]["novelty"] = 1
-    assert_refused_after(model, lambda: monkeypatch.setattr(catboost, "_exported", lambda _: saved))
+    model = CatBoostRegressor(2, verbose=False, allow_writing_files=False)
+    model.fit(np.where(X > 1, np.nan, X), y)
+    *known, _ = stored.FIELDS["numbers"].split()  # as if the last had come with a new release
+    forget = partial(monkeypatch.setitem, stored.FIELDS, "numbers", " ".join(known))
+    assert_refused_after(model, forget, "fields that the reader does not know")
 
 
 def test_histogram_boosting():
