@@ -5,7 +5,7 @@ the curves pass, and each is from another row. They also include any NaN and inf
 model would see, so that a model which refuses those is found out.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -26,21 +26,13 @@ _WITNESSES_PER_KIND, _CELLS_PER_WITNESS = 16, 4
 
 #: (2, cells): the row and the point of each.
 Cells = Ints
-#: From a table to the output that a query asks for.
-Shortcut = Callable[[Any, Query], Floats]
 _NO_CELLS: Cells = np.empty((2, 0), dtype=np.intp)
 
 
 class Checker:
-    """Checks every sweep of the own table, and of other tables the first of each kind.
+    """Checks every sweep of the own table, and of other tables the first of each kind."""
 
-    `shortcut` stands for predict on ordinary cells, once predict itself has agreed.
-    """
-
-    def __init__(
-        self, model: Model, table: Table, tolerance: float, shortcut: Shortcut | None
-    ) -> None:
-        self._shortcut = shortcut
+    def __init__(self, model: Model, table: Table, tolerance: float) -> None:
         self._model = model
         self._table = table
         self._tolerance = tolerance
@@ -85,12 +77,8 @@ class Checker:
             odd = _odd_cells(odd_rows, n_points), _odd_cells(odd_points, n_rows)[::-1]
             cells = np.hstack([cells, *odd])
         if cells.size:
-            X = sweep.cells(table, *cells)
-            if self._shortcut and oddity in self._passed:
-                expected = self._shortcut(X, query)
-            else:
-                expected = self._model.predict(X, query.scale)[:, query.output]
-            self._compare(ice[tuple(cells)], expected)
+            expected = self._model.predict(sweep.cells(table, *cells), query.scale)
+            self._compare(ice[tuple(cells)], expected[:, query.output])
         self._passed |= {feature, oddity}
 
     def _compare(self, actual: Floats, expected: Any) -> None:

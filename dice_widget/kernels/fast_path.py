@@ -85,10 +85,7 @@ class FastPath:
         for member in self._members:
             member.kept_bytes = KEPT_BYTES // len(self._members)
         self.name = "+".join(sorted({member.kernel.name for member in self._members}))
-        has_shortcut = getattr(reading, "own_scores", None) is not None
-        self.checker = Checker(
-            model, table, tolerance, self._by_own_trees if has_shortcut else None
-        )
+        self.checker = Checker(model, table, tolerance)
 
     def ice(self, query: Query) -> Floats:
         self.checker.require_trusted()
@@ -163,14 +160,6 @@ class FastPath:
     def _link(self, query: Query, scores: Sequence[links.Score], rows: Any = None) -> Floats:
         n_outputs, is_raw = len(self._model.outputs), self._is_raw(query.scale)
         return self._members[0].output(scores[0], query.output, n_outputs, is_raw=is_raw)
-
-    def _by_own_trees(self, X: Any, query: Query) -> Floats:
-        """A forest's predict spends milliseconds on each call before it reaches its trees."""
-        member: Any = self._members[0]
-        matrix = member.encode(X)
-        if sparse.issparse(matrix):
-            return self._model.predict(X, query.scale)[:, query.output]
-        return self._link(query, [member.reading.own_scores(matrix).__getitem__])
 
     def _is_raw(self, scale: Scale) -> bool:
         return self._model.is_raw_score or (scale == "link" and self._model.has_raw_score)

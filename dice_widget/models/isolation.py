@@ -42,14 +42,14 @@ def private_copy(model: Any) -> tuple[Any, bool]:
         with hidden_warnings():  # a deprecated class warns when remade
             pickler.dump(model)
             stream.seek(0)
-            copy = _Unpickler(stream, pickler.code, pickler.arrays).load()
+            copy = _Unpickler(stream, pickler.shared, pickler.arrays).load()
     except Exception:  # a step holds a lock or a connection, say
         return model, True
     return copy, pickler.runs_given_function or not all(map(is_library_code, pickler.code))
 
 
-def _shared_code(number: int) -> Any:
-    """Only a name in the pickle, which `_Unpickler` reads as a look-up in the list of code."""
+def _shared(number: int) -> Any:
+    """Only a name in the pickle, which `_Unpickler` reads as a look-up in `_Pickler.shared`."""
 
 
 class _Pickler(pickle.Pickler):
@@ -62,31 +62,40 @@ class _Pickler(pickle.Pickler):
         self.arrays: list[pickle.PickleBuffer] = []
         super().__init__(stream, pickle.HIGHEST_PROTOCOL, buffer_callback=self.arrays.append)
         self.code: list[Any] = []
+        #: What the copy gets as it is: that code, and the parts that are copied already.
+        self.shared: list[Any] = []
         self.runs_given_function = False
         self._libraries: dict[type, Library] = {}
 
     def reducer_override(self, value: Any) -> Any:
-        if value is _shared_code:
+        if value is _shared:
             return NotImplemented
         if isinstance(value, (type, FunctionType)):
             self.code.append(value)
-            return _shared_code, (len(self.code) - 1,)
+            return self._by_number(value)
         if type(value) not in self._libraries:
             self._libraries[type(value)] = library_of(value)
-        self.runs_given_function |= self._libraries[type(value)].runs_given_function(value)
+        library = self._libraries[type(value)]
+        if (copy := library.direct_copy(value)) is not None:
+            return self._by_number(copy)
+        self.runs_given_function |= library.runs_given_function(value)
         return NotImplemented
+
+    def _by_number(self, value: Any) -> Any:
+        self.shared.append(value)
+        return _shared, (len(self.shared) - 1,)
 
 
 class _Unpickler(pickle.Unpickler):
     def __init__(
-        self, stream: io.BytesIO, code: list[Any], arrays: list[pickle.PickleBuffer]
+        self, stream: io.BytesIO, shared: list[Any], arrays: list[pickle.PickleBuffer]
     ) -> None:
         super().__init__(stream, buffers=(np.array(array.raw()) for array in arrays))
-        self._code = code
+        self._shared = shared
 
     def find_class(self, module: str, name: str) -> Any:
         found = super().find_class(module, name)
-        return self._code.__getitem__ if found is _shared_code else found
+        return self._shared.__getitem__ if found is _shared else found
 
 
 class Conditions(Remembering):

@@ -16,7 +16,7 @@ from types import MappingProxyType
 from typing import Any
 
 from dice_widget.data.tables.base import Table
-from dice_widget.models.scoring import Scoring, classes_by_target, method_scoring
+from dice_widget.models.scoring import Method, Scoring, classes_by_target, method_scoring
 
 _FOLDER = "dice_widget.models.libraries"
 _STATELESS_PACKAGES = "builtins collections copyreg dice_widget numpy pandas scipy _loss"
@@ -56,6 +56,14 @@ class Library:
 
     def scoring(self, estimator: Any) -> Scoring:
         return self.with_classes(estimator, method_scoring(estimator))
+
+    def quickened(self, estimator: Any, method: Method) -> Method:
+        """One of its methods, or a function that gives the same numbers at less cost per call."""
+        return method
+
+    def direct_copy(self, estimator: Any) -> Any:
+        """A copy that runs only library code, if it can be had sooner than by pickling, or None."""
+        return None
 
     def stands_for(self, estimator: Any, method: str) -> bool:
         """Whether to pass its method of this name is the same as to pass the estimator."""

@@ -55,6 +55,7 @@ def model_scoring(model: Any) -> Scoring:
         scoring = library_of(final).scoring(final)
     except NoPredictions as error:
         raise TypeError(f"{error}{wrapper_hint(final)}") from None
+    scoring = replace(scoring, response=library_of(final).quickened(final, scoring.response))
     if not steps:
         return scoring
     # Pipeline's own methods do the same, but cannot reach a booster's raw scores.

@@ -104,15 +104,11 @@ class TreeReading(Reading):
         About how long the library's own predict takes to pass one split, in nanoseconds.
     is_symmetric : bool
         Whether every tree is full, and has one and the same split across each level.
-    own_scores : callable or None
-        From a dense encoded matrix to the (scores, rows) that the library's own trees give, where
-        that is much quicker than a call to predict.
     """
 
     ensembles: Sequence[Ensemble]
     step_ns: float
     is_symmetric: bool = False
-    own_scores: Callable[[np.ndarray], np.ndarray] | None = None
     absent: float = 0.0
     recode: Callable[[np.ndarray, np.ndarray], None] | None = None
 

@@ -10,11 +10,23 @@ from typing import Any
 
 import numpy as np
 
+from dice_widget.models.forms.reading import exact_type
+from dice_widget.models.libraries.sklearn.forests import FOREST_TYPES, TREE_TYPES
+from dice_widget.models.libraries.sklearn.overhead import copied_tree, predict_at_once
 from dice_widget.models.libraries.sklearn.readers import READERS
 from dice_widget.models.library import Library, library_of
-from dice_widget.models.pipelines import pipeline_steps
-from dice_widget.models.scoring import Kind, Scoring, chained, classes_by_target, method_scoring
+from dice_widget.models.pipelines import owner_of, pipeline_steps
+from dice_widget.models.scoring import (
+    Kind,
+    Method,
+    Scoring,
+    chained,
+    classes_by_target,
+    method_scoring,
+)
 
+_TREES = {("sklearn", name) for name in TREE_TYPES}
+_FORESTS = {("sklearn", name) for name in FOREST_TYPES}
 _ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder", "CategoricalNB")
 _THRESHOLD_WRAPPERS = ("FixedThresholdClassifier", "TunedThresholdClassifierCV")
 _TARGET_NAMES = (
@@ -55,6 +67,14 @@ class ScikitLearn(Library):
             log_mean = chained(scoring.response, np.log)
             scoring = replace(scoring, raw=log_mean, raw_quantity="log mean", inverse_link=np.exp)
         return self.with_classes(estimator, scoring)
+
+    def quickened(self, estimator: Any, method: Method) -> Method:
+        is_forest = exact_type(estimator) in _FORESTS and owner_of(method) is estimator
+        return partial(predict_at_once, method) if is_forest else method
+
+    def direct_copy(self, estimator: Any) -> Any:
+        is_fitted_tree = exact_type(estimator) in _TREES and hasattr(estimator, "tree_")
+        return copied_tree(estimator) if is_fitted_tree else None
 
     def hides_link(self, estimator: Any) -> bool:
         """A committee of Poisson boosters, for one, has a link that only its members know."""

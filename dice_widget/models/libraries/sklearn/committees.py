@@ -17,7 +17,7 @@ from dice_widget.models.forms.reading import (
     as_float32,
     exact_type,
 )
-from dice_widget.models.libraries.sklearn.forests import FOREST_TYPES, STEP_NS, tree_nodes
+from dice_widget.models.libraries.sklearn.forests import STEP_NS, TREE_TYPES, tree_nodes
 from dice_widget.models.libraries.sklearn.transformers import Subset
 from dice_widget.models.pipelines import pipeline_steps
 
@@ -26,7 +26,7 @@ def _is_tree(member: Any) -> bool:
     first, *others = pipeline_steps(member)
     library, name = exact_type(first)
     is_plain = not others and getattr(first, "is_categorical_", None) is None
-    return is_plain and library == "sklearn" and name in FOREST_TYPES and hasattr(first, "tree_")
+    return is_plain and library == "sklearn" and name in TREE_TYPES
 
 
 def _trees(committee: Any) -> list[Any]:

@@ -22,10 +22,9 @@ from dice_widget.models.forms.ensemble import (
 from dice_widget.models.forms.reading import TreeReading, Unreadable, as_float32
 from dice_widget.models.libraries import require_known
 
-FOREST_TYPES = frozenset(
-    family + task
-    for family in ("DecisionTree", "ExtraTree", "RandomForest", "ExtraTrees")
-    for task in ("Classifier", "Regressor")
+TREE_TYPES, FOREST_TYPES = (
+    frozenset(family + task for family in families for task in ("Classifier", "Regressor"))
+    for families in (("DecisionTree", "ExtraTree"), ("RandomForest", "ExtraTrees"))
 )
 BOOSTING_TYPES = frozenset({"GradientBoostingClassifier", "GradientBoostingRegressor"})
 STEP_NS = 3.0
@@ -40,6 +39,7 @@ _READ_FIELDS = {
     "threshold": np.float64,
     "missing_go_to_left": np.bool_,
 }
+_RECORDS_AT_ONCE = 2**11
 _ON_NUMBER, _ON_SET = 0, 1  # values of split_kind
 
 
@@ -56,14 +56,7 @@ def read_forest(forest: Any) -> TreeReading:
         link=links.share if hasattr(forest, "classes_") else links.identity,
         encode=partial(forest._preprocess_X, reset=False) if has_categories else as_float32,
         step_ns=STEP_NS,
-        own_scores=partial(_mean_of_trees, members, _outputs(forest)),
     )
-
-
-def _mean_of_trees(members: Sequence[Any], outputs: list[tuple[int, int]], matrix: Any) -> Any:
-    matrix = np.ascontiguousarray(matrix, dtype=np.float32)
-    total: Any = sum(member.predict(matrix) for member in members) / len(members)
-    return total.reshape(len(matrix), members[0].n_outputs, -1)[:, *np.transpose(outputs)].T
 
 
 def read_boosting(booster: Any) -> TreeReading:
@@ -92,15 +85,24 @@ def tree_nodes(members: Sequence[Any]) -> Nodes:
     def joined(field: str) -> np.ndarray:
         return np.concatenate([each[field] for each in records])
 
-    # The records are wide, so each tree's are read for all fields while they are in cache.
-    parts = [[each[field].astype(kind) for field, kind in _READ_FIELDS.items()] for each in records]
-    left, right, column, threshold, missing_left = map(np.concatenate, zip(*parts, strict=True))
     sizes = [member.node_count for member in members]
+    # The records are wide, so a few trees' are read for all fields while they are in cache.
+    count = max(1, _RECORDS_AT_ONCE // max(sizes))
+    batches = (_as_one(records[at : at + count]) for at in range(0, len(records), count))
+    parts = [[each[field].astype(kind) for field, kind in _READ_FIELDS.items()] for each in batches]
+    left, right, column, threshold, missing_left = map(np.concatenate, zip(*parts, strict=True))
     nodes = Nodes(sizes, left, right, column, threshold, ~missing_left)
     if "split_kind" not in records[0].dtype.names:
         return nodes
     kinds = np.where(nodes.left < 0, _ON_NUMBER, joined("split_kind"))
     return _with_sets(nodes, kinds, joined("left_cat_bitset")) if kinds.any() else nodes
+
+
+def _as_one(records: Sequence[np.ndarray]) -> np.ndarray:
+    """`np.concatenate` would compare the fields of every pair of them."""
+    if len(records) == 1:
+        return records[0]
+    return np.concatenate([each.view(np.uint8) for each in records]).view(records[0].dtype)
 
 
 def _with_sets(nodes: Nodes, kinds: np.ndarray, bitsets: np.ndarray) -> Nodes:

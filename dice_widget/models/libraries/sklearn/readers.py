@@ -15,7 +15,7 @@ from dice_widget.models.libraries.sklearn import (
 
 READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(linear_models.TYPES, linear_models.read),
-    **dict.fromkeys(forests.FOREST_TYPES, forests.read_forest),
+    **dict.fromkeys(forests.TREE_TYPES | forests.FOREST_TYPES, forests.read_forest),
     **dict.fromkeys(forests.BOOSTING_TYPES, forests.read_boosting),
     **dict.fromkeys(histogram_boosting.TYPES, histogram_boosting.read),
     **dict.fromkeys(perceptrons.TYPES, perceptrons.read),

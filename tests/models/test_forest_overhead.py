@@ -1,0 +1,69 @@
+"""A forest that is copied and called without scikit-learn's bookkeeping answers as it would."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+from dice_widget.models.isolation import private_copy
+from dice_widget.models.pipelines import model_scoring
+from tests.kernels.oracle import numbers, target
+
+X, y = numbers(0, 200)
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("kind", "task"),
+    [
+        (RandomForestRegressor, "regression"),
+        (RandomForestRegressor, "multi-output"),
+        (RandomForestClassifier, "binary"),
+        (ExtraTreesClassifier, "multi-class"),
+        (RandomForestClassifier, "multi-label"),
+    ],
+)
+def test_the_answers_are_the_very_same(kind, task, container):
+    forest = kind(7, max_depth=5, random_state=0).fit(X, target(y, task))
+    own = getattr(forest, "predict_proba", forest.predict)
+    np.testing.assert_array_equal(model_scoring(forest).response(container(X)), own(X))
+
+
+def test_only_one_tree_is_asked_in_full(monkeypatch):
+    forest, asked = RandomForestRegressor(7, random_state=0).fit(X, y), []
+    predict = DecisionTreeRegressor.predict
+    monkeypatch.setattr(
+        DecisionTreeRegressor, "predict", lambda *a, **k: asked.append(a) or predict(*a, **k)
+    )
+    model_scoring(forest).response(X)
+    assert len(asked) == 1
+
+
+class Doubling(DecisionTreeRegressor):
+    def predict(self, X, check_input=True):
+        return 2 * super().predict(X, check_input)
+
+
+@pytest.mark.parametrize("changed", [slice(None), slice(2, 3)])
+def test_trees_that_do_more_than_look_up_a_leaf_are_asked(changed):
+    forest = RandomForestRegressor(4, random_state=0).fit(X, y)
+    for member in forest.estimators_[changed]:
+        member.__class__ = Doubling
+    np.testing.assert_array_equal(model_scoring(forest).response(X), forest.predict(X))
+
+
+def test_a_fault_in_the_table_is_told_in_the_words_of_the_forest():
+    forest = RandomForestRegressor(2, random_state=0).fit(X, y)
+    with pytest.raises(ValueError, match="contains infinity"):
+        model_scoring(forest).response(np.where(X > 1, np.inf, X))
+
+
+def test_the_copy_outlasts_pruning_and_refitting():
+    forest = RandomForestRegressor(3, random_state=0).fit(X, y)
+    (copy, runs_own_code), before = private_copy(forest), forest.predict(X)
+    forest.estimators_[0].tree_.children_left[1] = -1
+    forest.estimators_[1].fit(X, -y)
+    forest.estimators_[2].tree_.value[:] = 0
+    assert not runs_own_code
+    np.testing.assert_array_equal(copy.predict(X), before)
