@@ -16,7 +16,7 @@ from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.evidence.observed import observed_of
 from dice_widget.analysis.evidence.skill import skill_warning
 from dice_widget.analysis.stats.ale import accumulated_local_effects
-from dice_widget.analysis.stats.derivative import Change, Window
+from dice_widget.analysis.stats.derivative import Change, Window, change_of
 from dice_widget.analysis.stats.direction import against_share, rises_and_falls
 from dice_widget.analysis.stats.row_slopes import own_slopes
 from dice_widget.analysis.stats.support import support_of
@@ -120,9 +120,9 @@ class Effect(Remembering):
         """The mean of `missing_ice`."""
         return None if self.missing_ice is None else float(self.curves.weights @ self.missing_ice)
 
-    @cached_property
+    @property
     def change(self) -> Change:
-        return Change(self.curves.grid, self.window)
+        return change_of(self.curves.grid, self.window)
 
     @cached_property
     def dice(self) -> Floats:

@@ -38,7 +38,8 @@ def explained_rows(
         raise ValueError(f"max_rows must be a positive whole number or None, not {max_rows!r}.")
     size, rng = min(n_rows, max_rows or n_rows), np.random.default_rng(seed)
     if weights is None:
-        rows = np.sort(rng.choice(n_rows, size, replace=False) if size < n_rows else range(size))
+        is_all = size == n_rows
+        rows = np.arange(size) if is_all else np.sort(rng.choice(n_rows, size, replace=False))
         return rows, np.full(size, 1 / size)
     if size < n_rows:
         return weighted_sample(weights, size, rng)

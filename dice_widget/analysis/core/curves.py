@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from dice_widget.data.broadcasting import unbuffered
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.memory import Remembering
 from dice_widget.data.tables.base import Floats, Ints, read_only
@@ -107,6 +108,7 @@ class Curves(Remembering):
             yield block, centred(self.ice[block] - self.pdp, self.density)
 
     @cached_property
+    @unbuffered()
     def _moments(self) -> tuple[Floats, Floats]:
         departures, products = np.empty((2, len(self.rows)))
         along = self.density * self.centred_pdp

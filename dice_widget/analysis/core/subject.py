@@ -134,8 +134,9 @@ class Subject(Remembering):
             self.require_room(len(grid))
             with _as_model_error(_some_values((grid,))):
                 swept, kernel = self._ice(dataset.table, grid.sweep, output, scale, dataset.rows)
-            _require_finite(swept, (grid,), dataset.rows)
             curves = self._as_curves(grid, swept, slice(None), output, scale, kernel)
+            if not np.isfinite(curves.noise):  # which follows from the largest prediction
+                _require_finite(swept, (grid,), dataset.rows)
         self.cache.put((grid.key, output, scale), curves)
         return curves
 

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 from dice_widget.analysis.core.curves import Curves
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.evidence.refits import Counts, Data, Refits, simulated_data
-from dice_widget.analysis.stats.derivative import Change, Window
+from dice_widget.analysis.stats.derivative import Window, change_of
 from dice_widget.data.tables.base import Floats, read_only
 from dice_widget.kernels.progress import span
 
@@ -47,7 +47,7 @@ class Floor:
 def measure_floor(
     subject: Subject, curves: Curves, window: Window, refits: Refits, counts: Counts
 ) -> Floor:
-    changes = [Change(curves.grid, each) for each in (window, WIDE_WINDOW)]
+    changes = [change_of(curves.grid, each) for each in (window, WIDE_WINDOW)]
 
     def measure(refit: Subject) -> tuple[float, Floats]:
         own = refits.curves_like(curves, refit)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from dice_widget.analysis.core.curves import Curves, row_blocks
+from dice_widget.data.broadcasting import unbuffered
 from dice_widget.data.grids.grid import Grid
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats, read_only
@@ -75,8 +76,14 @@ class Change:
 
 
 @remembered
+def change_of(grid: Grid, window: Window) -> Change:
+    return Change(grid, window)
+
+
+@remembered
+@unbuffered()
 def _change_std(curves: Curves, window: Window) -> Floats:
-    change, variance = Change(curves.grid, window), np.zeros(len(curves.grid))
+    change, variance = change_of(curves.grid, window), np.zeros(len(curves.grid))
     for block in row_blocks(curves.ice):
         deviations = change.of(curves.ice[block] - curves.pdp)
         variance += curves.weights[block] @ np.square(deviations, out=deviations)

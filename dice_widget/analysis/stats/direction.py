@@ -9,7 +9,7 @@ from scipy.ndimage import uniform_filter1d
 
 from dice_widget.analysis.core.curves import Curves, centred, row_blocks
 from dice_widget.analysis.core.sampling import by_weight
-from dice_widget.analysis.stats.derivative import Change, Window
+from dice_widget.analysis.stats.derivative import Window, change_of
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats, Ints, read_only
 
@@ -46,7 +46,7 @@ def resembling_share(curves: Curves) -> float:
 @remembered
 def rises_and_falls(curves: Curves, window: Window) -> Floats:
     """(2, G) The share of rows whose curve rises across each window, and the share that falls."""
-    change, shares = Change(curves.grid, window), np.zeros((2, len(curves.grid)))
+    change, shares = change_of(curves.grid, window), np.zeros((2, len(curves.grid)))
     for block in row_blocks(curves.ice):
         changes = change.of(curves.ice[block])
         shares[0] += curves.weights[block] @ (changes > curves.noise)

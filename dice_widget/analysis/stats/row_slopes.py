@@ -6,7 +6,7 @@ import numpy as np
 
 from dice_widget.analysis.core.curves import Curves, row_blocks
 from dice_widget.analysis.core.subject import Subject
-from dice_widget.analysis.stats.derivative import Change, Window, bracket
+from dice_widget.analysis.stats.derivative import Window, bracket, change_of
 from dice_widget.data.grids.grid import make_grid
 from dice_widget.data.tables.base import Floats
 
@@ -25,7 +25,7 @@ def own_slopes(subject: Subject, curves: Curves, window: Window) -> Floats:
 
 def _on_grid(curves: Curves, window: Window) -> Floats:
     x, own = curves.grid.x, curves.grid.own_x(curves.rows)
-    change = Change(curves.grid, window)
+    change = change_of(curves.grid, window)
     left, along = bracket(x, own)
     if window == "step" and not curves.grid.feature.is_category:
         along = np.where((along > 0) | (left == 0), 1.0, 0.0)  # a step is stored at its right end

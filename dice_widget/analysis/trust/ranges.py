@@ -6,7 +6,7 @@ import numpy as np
 
 from dice_widget.analysis.core.curves import Curves, normalised
 from dice_widget.analysis.core.subject import Subject
-from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW, Change
+from dice_widget.analysis.stats.derivative import DEFAULT_WINDOW, change_of
 from dice_widget.analysis.stats.intervals import best_intervals
 from dice_widget.analysis.trust.verdict import is_in_doubt
 from dice_widget.data.memory import remembered
@@ -42,7 +42,7 @@ def unreliable_stretches(subject: Subject, curves: Curves) -> list[Interval]:
 
 @remembered
 def _stretches(curves: Curves) -> list[Interval]:
-    change, size = Change(curves.grid, DEFAULT_WINDOW), len(curves.grid)
+    change, size = change_of(curves.grid, DEFAULT_WINDOW), len(curves.grid)
     spread = change.std(curves) / change.spans
     is_category = curves.grid.feature.is_category
     lengths = np.gradient(curves.grid.x)

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from dice_widget.data.broadcasting import unbuffered
 from dice_widget.models.forms.ensemble import Trees
 
 WORD_BITS = 64
@@ -30,14 +31,16 @@ def present_bits(count: int) -> np.ndarray:
     return np.packbits(is_present, bitorder="little").view(np.uint64)
 
 
+@unbuffered()
 def right_bits(
     trees: Trees, splits: np.ndarray, values_of: Callable[[int], np.ndarray], n_rows: int
 ) -> np.ndarray:
-    """For each split, the rows that go right: (splits, words).
+    """For each split, the rows that go right, and last a set of no rows: (splits + 1, words).
 
     `values_of` gives one of `trees.columns` for `n_rows` rows, which fill whole words.
     """
-    bits = np.empty((len(splits), n_rows // WORD_BITS), dtype=np.uint64)
+    bits = np.empty((len(splits) + 1, n_rows // WORD_BITS), dtype=np.uint64)
+    bits[-1] = 0
     for column, members in _by_column(trees.column[splits]):
         values = values_of(column)
         has_nan = bool(np.isnan(values).any())

@@ -1,5 +1,6 @@
 """The rows' side of the tree kernel for shallow trees: each node's rows are packed bits."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +14,12 @@ from dice_widget.kernels.trees.bits import (
     right_bits,
     transpose_bytes,
 )
+from dice_widget.kernels.trees.points import Step
 from dice_widget.models.forms.ensemble import Trees
 
 _GROUP = 8  # leaves whose bits for one row make a byte
-_CHUNK_WORDS = 2**12  # per plane, so that a chunk of groups stays in cache
+_CHUNK_WORDS, _CHUNK_GROUPS = 2**12, 64  # so that a chunk's planes and tables stay in cache
+LOOK_UP_NS = 1.2
 
 
 class Tests:
@@ -24,14 +27,18 @@ class Tests:
 
     def __init__(self, trees: Trees) -> None:
         splits = np.flatnonzero(~trees.is_leaf)
-        key = [trees.threshold.view(np.int64), trees.questions]
+        key = [trees.threshold.view(np.int64).take(splits), trees.questions.take(splits)]
         if trees.categories is not None:
-            key.append(trees.categories.set_of_node)
-        distinct, test_of_split = distinct_rows(np.column_stack(key)[splits].view(np.uint64))
+            key.append(trees.categories.set_of_node.take(splits))
+        # In symmetric trees most splits repeat the one before, and need no sorting.
+        is_new = np.ones(len(splits), dtype=bool)
+        is_new[1:] = np.any([part[1:] != part[:-1] for part in key], axis=0)
+        new = np.flatnonzero(is_new)
+        distinct, test = distinct_rows(np.column_stack([part[new] for part in key]).view(np.uint64))
         self._trees = trees
-        self.splits = splits[distinct]
+        self.splits = splits[new[distinct]]
         self.of_node = np.zeros(trees.n_nodes, dtype=np.intp)
-        self.of_node[splits] = test_of_split
+        self.of_node[splits] = test.repeat(np.diff(new, append=len(splits)))
 
     def answers(self, values: np.ndarray) -> np.ndarray:
         """For each test, the rows of the (columns, rows) values that go right, as bits."""
@@ -40,11 +47,21 @@ class Tests:
         return right_bits(self._trees, self.splits, lambda at: values[at].take(dealt), len(dealt))
 
 
-def row_bytes(bits: np.ndarray, groups: np.ndarray, n_rows: int) -> np.ndarray:
-    """(groups, rows) bytes. Bit j is from `bits[groups[:, j]]`, in the order of `Tests.answers`."""
-    planes = bits.take(groups.T, axis=0)
-    transpose_bytes(planes)
-    return planes.view(np.uint8).swapaxes(0, 1).reshape(len(groups), -1)[:, :n_rows]
+def looked_up(
+    bits: np.ndarray, groups: np.ndarray, tables_of: Callable[[slice], np.ndarray], n_rows: int
+) -> Iterator[np.ndarray]:
+    """For each group, every row's entry in its table. Each array is overwritten by the next.
+
+    Bit j of the entry's number is from `bits[groups[:, j]]`, in the order of `Tests.answers`.
+    """
+    entries = np.empty(n_rows)
+    for chunk in chunks(len(groups), min(_CHUNK_WORDS // bits.shape[1], _CHUNK_GROUPS)):
+        planes = bits.take(groups[chunk].T, axis=0)
+        transpose_bytes(planes)
+        codes = planes.view(np.uint8).swapaxes(0, 1).reshape(planes.shape[1], -1)[:, :n_rows]
+        for table, own in zip(tables_of(chunk), codes, strict=True):
+            # Codes are always in range. This mode is the quickest, and writes with no buffer.
+            yield table.take(own, out=entries, mode="wrap")
 
 
 @dataclass(frozen=True)
@@ -82,21 +99,17 @@ class LeafSum:
 
     @property
     def row_ns(self) -> float:
-        """About how long `add_to` takes per row."""
-        return 1.8 * len(self._slots) + 0.07 * sum(len(level.slots) for level in self._levels)
+        """About how long `steps` takes per row."""
+        n_masks = sum(len(level.slots) for level in self._levels)
+        return LOOK_UP_NS * len(self._slots) + 0.07 * n_masks
 
-    def add_to(self, sums: np.ndarray, answers: np.ndarray) -> None:
-        """Add to the (positions, rows) array, given the tests' answers for those rows."""
-        masks = self._masks(answers)
-        n_rows = sums.shape[1]
-        by_position = list(sums)
-        looked_up = np.empty(n_rows)
-        for chunk in chunks(len(self._slots), _CHUNK_WORDS // masks.shape[1]):
-            codes = row_bytes(masks, self._slots[chunk], n_rows)
-            tables = self._weights[chunk] @ BITS_OF_BYTE
-            for position, table, code in zip(self._positions[chunk], tables, codes, strict=True):
-                # Codes are always in range; the default mode would buffer the output.
-                by_position[position] += table.take(code, out=looked_up, mode="clip")
+    def steps(self, answers: np.ndarray, n_rows: int) -> Iterator[Step]:
+        """By ascending position, given the tests' answers for the rows."""
+        entries = looked_up(self._masks(answers), self._slots, self._tables, n_rows)
+        return zip(self._positions, entries, strict=True)
+
+    def _tables(self, groups: slice) -> np.ndarray:
+        return self._weights[groups] @ BITS_OF_BYTE
 
     def _masks(self, answers: np.ndarray) -> np.ndarray:
         """The rows that reach each slot. Slot 0 is for the roots."""

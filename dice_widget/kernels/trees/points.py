@@ -1,9 +1,9 @@
 """The grid's side of the tree kernel: which points reach each leaf."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,6 +22,10 @@ from dice_widget.models.forms.ensemble import Trees
 
 _FEW_STEPS = 4
 _CHUNK_CELLS, _CHUNK_WORDS, _CHUNK_BOXES = 2**22, 2**15, 2**13
+
+#: A position in a layout, and what it adds for each row.
+Step: TypeAlias = tuple[int, np.ndarray]
+_NO_STEP: Step = -1, np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -61,15 +65,25 @@ class Layout:
         steps[:, 1:] -= steps[:, :-1].copy()
         return steps.reshape(membership.shape)
 
-    def integrate(self, steps: np.ndarray) -> np.ndarray:
-        """Add up (positions, rows) steps, in place, and return them by point."""
-        boxes = steps.reshape(*self.shape, -1)
-        # np.cumsum along a leading axis is several times slower than these loops.
-        for along in (boxes, boxes.swapaxes(0, 1)):
-            for position in range(1, len(along)):
-                along[position] += along[position - 1]
-        is_sorted = (np.diff(self.order) > 0).all()
-        return steps if is_sorted else steps[np.argsort(self.order)]
+    def integrate(self, start: np.ndarray, steps: Iterable[Step]) -> np.ndarray:
+        """The (points, rows) sums of each row's `start` and its steps, which come by position.
+
+        A point's sums are made from the last one's while those are in cache.
+        """
+        sums, width = np.empty((len(self.order), len(start))), self.shape[1]
+        by_position = [sums[point] for point in self.order.tolist()]
+        steps, before = iter(steps), start
+        at, step = next(steps, _NO_STEP)
+        for position, own in enumerate(by_position):
+            while at == position:
+                before = np.add(before, step, own)
+                at, step = next(steps, _NO_STEP)
+            if before is not own:
+                own[:] = before
+            before = own if (position + 1) % width else np.zeros(1)
+        for earlier, own in zip(by_position, by_position[width:], strict=False):
+            own += earlier
+        return sums
 
 
 class Steps(NamedTuple):

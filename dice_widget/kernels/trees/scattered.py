@@ -14,6 +14,7 @@ from dice_widget.kernels.trees.points import PointSets, descend
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 
 _CHUNK_CELLS = 2**20
+_BLOCK_BITS = 2**28  # rows × nodes
 
 
 def row_sets(trees: Trees, varied: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -36,6 +37,10 @@ class LeafProduct:
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """The (points, rows) scores of the (columns, rows) values."""
+        size = max(WORD_BITS, _BLOCK_BITS // self._ensemble.trees.n_nodes)
+        return np.hstack([self._scores(values[:, rows]) for rows in chunks(values.shape[1], size)])
+
+    def _scores(self, values: np.ndarray) -> np.ndarray:
         order = self._sets.layout.order
         rows, set_of_node = row_sets(self._ensemble.trees, self._sets.varied, values)
         cells = self._point_set, set_of_node[self._leaves]

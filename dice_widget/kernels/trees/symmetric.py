@@ -1,14 +1,15 @@
 """The rows' side of the tree kernel for symmetric trees: a row's answers number its leaf."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from dice_widget.kernels.trees.masks import Tests, row_bytes
-from dice_widget.kernels.trees.points import PointSets
+from dice_widget.kernels.trees.masks import LOOK_UP_NS, Tests, looked_up
+from dice_widget.kernels.trees.points import PointSets, Step
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 
 MAX_DEPTH = 8  # so that a leaf's number fits a byte
-_NO_SPLIT = -1
-_CHUNK_WORDS = 2**12  # per plane, so that a chunk of trees stays in cache
+_NO_SPLIT = -1  # the last of the answers, which no row gives
 
 
 class SymmetricSum:
@@ -22,7 +23,6 @@ class SymmetricSum:
         splits, first_leaves = _spines(ensemble.trees)
         is_split = splits != _NO_SPLIT
         is_fixed = is_split & ~sets.is_varied[splits]
-        self._tests = np.where(is_fixed, tests.of_node[splits], _NO_SPLIT)
 
         n_leaves = 2 ** is_split.sum(axis=1)
         tree, number = np.nonzero(np.arange(n_leaves.max()) < n_leaves[:, None])
@@ -31,32 +31,21 @@ class SymmetricSum:
         step, leaf = sets.steps.of(sets.set_of_node[leaves])
         weights = sets.steps.height[step] * ensemble.values[leaves[leaf]]
 
-        n_positions, width = len(sets.layout.order), n_leaves.max()
-        keys = tree[leaf] * n_positions + sets.steps.position[step]
+        n_trees, width = len(splits), n_leaves.max()
+        keys = sets.steps.position[step] * n_trees + tree[leaf]
         is_used = np.bincount(keys) > 0
         table = (np.cumsum(is_used) - 1)[keys]
-        self._trees, self._positions = np.divmod(np.flatnonzero(is_used), n_positions)
-        cells = np.bincount(table * width + entry[leaf], weights, len(self._trees) * width)
-        self._tables = cells.reshape(-1, width)
+        positions, trees = np.divmod(np.flatnonzero(is_used), n_trees)
+        cells = np.bincount(table * width + entry[leaf], weights, len(trees) * width)
+        self._positions, self._tables = positions.tolist(), cells.reshape(-1, width)
+        self._tests = np.where(is_fixed, tests.of_node[splits], _NO_SPLIT)[trees]
+        #: About how long `steps` takes per row.
+        self.row_ns = LOOK_UP_NS * len(trees)
 
-    @property
-    def row_ns(self) -> float:
-        """About how long `add_to` takes per row."""
-        return 1.2 * len(self._tables) + 0.6 * len(self._tests)
-
-    def add_to(self, sums: np.ndarray, answers: np.ndarray) -> None:
-        """Add to the (positions, rows) array, given the tests' answers for those rows."""
-        n_rows, n_words = sums.shape[1], answers.shape[1]
-        answers = np.vstack([answers, np.zeros(n_words, dtype=answers.dtype)])  # for _NO_SPLIT
-        size = max(1, _CHUNK_WORDS // n_words)
-        by_position, looked_up = list(sums), np.empty(n_rows)
-        bounds = np.searchsorted(self._trees, np.arange(len(self._tests) + 1)).tolist()
-        for start in range(0, len(self._tests), size):
-            chunk = row_bytes(answers, self._tests[start : start + size], n_rows)
-            for tree, codes in enumerate(chunk, start):
-                entries, own = codes.astype(np.intp), slice(bounds[tree], bounds[tree + 1])
-                for position, table in zip(self._positions[own], self._tables[own], strict=True):
-                    by_position[position] += table.take(entries, out=looked_up, mode="clip")
+    def steps(self, answers: np.ndarray, n_rows: int) -> Iterator[Step]:
+        """By ascending position, given the tests' answers for the rows."""
+        entries = looked_up(answers, self._tests, self._tables.__getitem__, n_rows)
+        return zip(self._positions, entries, strict=True)
 
 
 def _spines(trees: Trees) -> tuple[np.ndarray, np.ndarray]:

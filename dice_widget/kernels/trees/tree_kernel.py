@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,7 @@ class TreeKernel:
         if sets.is_scattered:
             product = LeafProduct(ensemble, sets)
             return Plan(lambda rows: product.scores(rows.values[ensemble.trees]), product.row_ns)
-        if self._reading.is_symmetric and len(ensemble.trees.splits_by_level) <= MAX_DEPTH:
+        if self._is_symmetric(ensemble.trees):
             return self._masked[ensemble].symmetric_plan(sets)
         return self._masked[ensemble].plan(sets, kept)
 
@@ -84,8 +85,12 @@ class TreeKernel:
         predicting = n_rows * steps * step_ns
         return planning + n_rows * row_ns < predicting + _UNNOTICED_NS
 
+    def _is_symmetric(self, trees: Trees) -> bool:
+        return self._reading.is_symmetric and len(trees.splits_by_level) <= MAX_DEPTH
+
     def _most_rows(self, trees: Trees) -> int:
-        mask_bytes = trees.n_nodes // 8 if trees in self._tests else 0
+        has_masks = trees in self._tests and not self._is_symmetric(trees)
+        mask_bytes = trees.n_nodes // 8 if has_masks else 0
         return max(WORD_BITS, min(_BLOCK_ROWS, _BLOCK_BYTES // (self._row_bytes + mask_bytes)))
 
     @cached_property
@@ -100,18 +105,10 @@ def _frontier_plan(ensemble: Ensemble, sets: PointSets) -> Plan:
 
     def run(rows: Rows) -> np.ndarray:
         steps = frontier.steps(rows.values[ensemble.trees])
-        steps[0] += ensemble.offset
-        return sets.layout.integrate(steps)
+        return sets.layout.integrate(np.full(rows.n_rows, ensemble.offset), enumerate(steps))
 
     forks = 2 * len(sets.splits) / ensemble.trees.n_nodes
     return Plan(run, (_FRONTIER_STEP_NS + _FRONTIER_FORK_NS * forks) * ensemble.trees.path_length)
-
-
-def _first_steps(sets: PointSets, rows: Rows, constant: float | np.ndarray) -> np.ndarray:
-    """A (positions, rows) difference array that adds up to `constant` at every point."""
-    steps = np.zeros((len(sets.layout.order), rows.n_rows))
-    steps[0] = constant
-    return steps
 
 
 class _Masked:
@@ -128,7 +125,7 @@ class _Masked:
         from_total = kept and 2 * len(affected) < len(self._leaves)
         sums = [self._swept(affected if from_total else self._leaves, sets)]
         if from_total:
-            sums.append(self._unswept(affected, sign=-1))
+            sums.insert(0, self._unswept(affected, sign=-1))
         return self._adding(sums, sets, from_total=from_total)
 
     def symmetric_plan(self, sets: PointSets) -> Plan:
@@ -138,11 +135,9 @@ class _Masked:
         self, sums: Sequence[LeafSum | SymmetricSum], sets: PointSets, *, from_total: bool = False
     ) -> Plan:
         def run(rows: Rows) -> np.ndarray:
-            constant = self._total(rows) if from_total else self._ensemble.offset
-            steps = _first_steps(sets, rows, constant)
-            for leaf_sum in sums:
-                leaf_sum.add_to(steps, self._answers(rows))
-            return sets.layout.integrate(steps)
+            start = self._total(rows) if from_total else np.full(rows.n_rows, self._ensemble.offset)
+            steps = (each.steps(self._answers(rows), rows.n_rows) for each in sums)
+            return sets.layout.integrate(start, chain.from_iterable(steps))
 
         return Plan(run, sum(leaf_sum.row_ns for leaf_sum in sums))
 
@@ -166,9 +161,10 @@ class _Masked:
 
     def _total(self, rows: Rows) -> np.ndarray:
         if self._ensemble not in rows.totals:
-            total = np.full((1, rows.n_rows), self._ensemble.offset)
-            self._unswept(self._leaves, sign=1).add_to(total, self._answers(rows))
-            rows.totals[self._ensemble] = total[0]
+            total = np.full(rows.n_rows, self._ensemble.offset)
+            for _, step in self._unswept(self._leaves, 1).steps(self._answers(rows), rows.n_rows):
+                total += step
+            rows.totals[self._ensemble] = total
         return rows.totals[self._ensemble]
 
     def _answers(self, rows: Rows) -> np.ndarray:
