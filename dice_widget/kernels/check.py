@@ -72,7 +72,7 @@ class Checker:
                 self._compare(ice[tuple(known)], expected[:, query.output])
             else:
                 cells = _spread_cells(table, sweep)
-        if oddity not in self._passed:
+        if (odd_rows or odd_points) and oddity not in self._passed:
             n_rows, n_points = ice.shape
             odd = _odd_cells(odd_rows, n_points), _odd_cells(odd_points, n_rows)[::-1]
             cells = np.hstack([cells, *odd])

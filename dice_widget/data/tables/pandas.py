@@ -27,6 +27,8 @@ class PandasTable(Table):
 
     @classmethod
     def copy_of(cls, X: pd.DataFrame) -> PandasTable:
+        if len(X) <= _LONG and _is_uniform(X):
+            return UniformTable(np.array(X.to_numpy(), order="C"), X.index.copy(), X.columns.copy())
         frame = X.copy(deep=len(X) <= _LONG)
         frame.flags.allows_duplicate_labels = True
         if len(X) > _LONG:
@@ -44,6 +46,9 @@ class PandasTable(Table):
 
     def _series(self, position: int) -> pd.Series:
         return self.frame.iloc[:, position]
+
+    def _values(self, position: int) -> Any:
+        return self._series(position).array
 
     def _gather(self, rows: Ints, swaps: Sequence[Swap]) -> pd.DataFrame:
         frame = self.frame.take(rows)
@@ -81,6 +86,50 @@ class PandasTable(Table):
         if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind not in "iuf":
             return column.array.__arrow_array__().to_pandas()
         return column
+
+
+class UniformTable(PandasTable):
+    """A frame of one type of number, held as an array. pandas takes far longer over each step."""
+
+    def __init__(
+        self, cells: np.ndarray, index: pd.Index, columns: pd.Index, labels: tuple[Any, ...] = ()
+    ) -> None:
+        self._cells, self._index, self._columns = cells, index, columns
+        self.n_rows = len(cells)
+        self.labels = labels or tuple(map(plain_label, columns.tolist()))
+
+    @property
+    def index(self) -> pd.Index:
+        return self._index
+
+    def _series(self, position: int) -> pd.Series:
+        return pd.Series(self._cells[:, position], self._index, name=self.labels[position])
+
+    def _values(self, position: int) -> Any:
+        return self._cells[:, position]
+
+    def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
+        taken = self.take(rows, swaps)
+        return pd.DataFrame(taken._cells, taken._index, self._columns.copy(), copy=False)
+
+    def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> UniformTable:
+        cells = self._cells.take(rows, axis=0)
+        for donor, columns, donor_rows in swaps:
+            for position in columns:
+                cells[:, position] = cast(PandasTable, donor)._values(position)[donor_rows]
+        return UniformTable(cells, self._index.take(rows), self._columns, self.labels)
+
+    def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
+        table = self.take(np.zeros(len(values) + len(copied), dtype=np.intp))
+        table._cells[: len(values), position] = values
+        table._cells[len(values) :, position] = self._cells[copied, position]
+        return table
+
+
+def _is_uniform(X: pd.DataFrame) -> bool:
+    dtype, *others = set(X.dtypes.tolist()) or [None]
+    is_number = isinstance(dtype, np.dtype) and dtype.kind in "iuf" and dtype.isnative
+    return is_number and not others and type(X) is pd.DataFrame and not X.attrs
 
 
 def renumbered(X: Any) -> Any:

@@ -32,7 +32,7 @@ _NODE_FIELDS = """
     left_child right_child feature threshold impurity n_node_samples weighted_n_node_samples
     missing_go_to_left left_cat_bitset split_kind
 """
-_READ_FIELDS = {
+_READ_FIELDS: dict[str, type] = {
     "left_child": np.int32,
     "right_child": np.int32,
     "feature": np.int32,

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from dice_widget.data.tables.native import is_pandas
 from dice_widget.models.outputs import n_rows_of
 
 #: Beyond this the bookkeeping no longer counts, and the forest's `n_jobs` may.
@@ -29,8 +30,19 @@ def predict_at_once(method: Any, X: Any) -> Any:
     if n_rows_of(X) <= _FEW_ROWS and len(set(map(type, forest.estimators_))) == 1:
         with suppress(Exception):  # if the fault is in X, the forest says so below
             joined = _changed(forest, estimators_=[_MeanTree(forest.estimators_)], n_jobs=1)
-            return method.__func__(joined, X)
+            return method.__func__(joined, _without_names(joined, X))
     return method(X)
+
+
+def _without_names(forest: Any, X: Any) -> Any:
+    """A frame of numbers as an array, which is far quicker to validate. Changes `forest` to fit."""
+    if not is_pandas(X) or getattr(forest, "is_categorical_", None) is not None:
+        return X
+    array, names = X.to_numpy(), getattr(forest, "feature_names_in_", None)
+    if array.dtype.kind != "f" or names is None or X.columns.tolist() != names.tolist():
+        return X
+    del forest.feature_names_in_
+    return array
 
 
 class _MeanTree:
