@@ -65,6 +65,22 @@ def set_bits(words: np.ndarray) -> np.ndarray:
     return np.unpackbits(words.view(np.uint8), bitorder="little").view(bool).nonzero()[0]
 
 
+def first_bits(words: np.ndarray) -> np.ndarray:
+    """For each of the (words, sets), the position of its first bit, or else its length in bits."""
+    *earlier, last = np.bitwise_count((words - np.uint64(1)) & ~words)
+    positions = last.astype(np.int32)
+    for zeros in reversed(earlier):
+        positions *= zeros == WORD_BITS
+        positions += zeros
+    return positions
+
+
+def bits_from(positions: np.ndarray, n_words: int) -> np.ndarray:
+    """(words, sets) in which all bits are set from each of `positions` on."""
+    starts = WORD_BITS * np.arange(n_words, dtype=np.int32)[:, None]
+    return ALL_BITS << (positions - starts).clip(0, WORD_BITS).astype(np.uint8)
+
+
 class BitWeights:
     """The weight of the rows whose bits are set, with `rows_per_word` rows to a word."""
 

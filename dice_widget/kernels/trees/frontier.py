@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from dice_widget.kernels.progress import report
-from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, set_bits
+from dice_widget.kernels.trees.bits import BitWeights, chunks
 from dice_widget.kernels.trees.points import PointSets
 from dice_widget.kernels.trees.words import ROWS_PER_WORD, RowWords, clustered
 from dice_widget.models.forms.ensemble import Ensemble
@@ -17,7 +17,7 @@ _WORD_MASK = (1 << _WORD_SHIFT) - 1
 _GROUP_COLUMN_WORDS = 2**13
 #: down as many trees as make this many pairs of a row and a tree.
 _AT_ONCE = 2**16
-_FEW_WORDS = 256
+_ADDED_AT_ONCE = 2**14
 _SPLIT, _LEAF, _FORK = 1, 2, 3  # and 0 for a node that adds nothing
 
 
@@ -108,19 +108,20 @@ class Frontier:
     def _add_runs(self, sums: np.ndarray, pairs: np.ndarray, rows: np.ndarray) -> None:
         """For each row of each leaf, step up where a run of its points starts and down after."""
         [sets] = self._sweeps
-        order = np.argsort(~np.bitwise_count(rows), kind="stable")
-        pairs, rows = pairs.take(order), rows.take(order)
-        leaves, first_rows = pairs >> _WORD_SHIFT, (pairs & _WORD_MASK) * ROWS_PER_WORD
-        values, runs = self._ensemble.values.take(leaves), sets.set_of_node.take(leaves).astype(int)
         starts, stops, following = sets.runs
-        while len(runs):
-            ups, downs = (ends.take(runs) * np.intp(sums.shape[1]) for ends in (starts, stops))
-            _add_by_bit(sums.reshape(-1), rows, ups + first_rows, downs + first_rows, values)
-            runs = following.take(runs)
-            more = np.flatnonzero(runs > 0)
-            runs, rows, first_rows, values = (
-                a.take(more) for a in (runs, rows, first_rows, values)
-            )
+        order = np.argsort(~np.bitwise_count(rows), kind="stable")
+        for chunk in chunks(len(order), _ADDED_AT_ONCE):
+            own, bits = pairs.take(order[chunk]), rows.take(order[chunk])
+            leaves, first_rows = own >> _WORD_SHIFT, (own & _WORD_MASK) * ROWS_PER_WORD
+            values = self._ensemble.values.take(leaves)
+            runs = sets.set_of_node.take(leaves).astype(np.intp)
+            while True:
+                ups, downs = (at.take(runs) * np.intp(sums.shape[1]) for at in (starts, stops))
+                _add_by_bit(sums.reshape(-1), bits, ups + first_rows, downs + first_rows, values)
+                if len(following) == len(sets.sets) or not (runs := following.take(runs)).any():
+                    break
+                more = np.flatnonzero(runs)
+                runs, bits, first_rows, values = (a[more] for a in (runs, bits, first_rows, values))
 
 
 def _add_by_bit(
@@ -130,15 +131,15 @@ def _add_by_bit(
 
     The fullest words come first, so that those which have a k-th bit are always the first few.
     """
-    bits = bits.copy()
-    while len(bits) > _FEW_WORDS:
-        below, own = bits - np.uint64(1), slice(len(bits))
-        lowest = np.bitwise_count(below & ~bits).astype(np.intp)
-        np.add.at(sums, ups[own] + lowest, values[own])
-        np.subtract.at(sums, downs[own] + lowest, values[own])
-        bits &= below
-        bits = bits[: np.count_nonzero(bits)]
-    found = set_bits(bits)
-    own, bit = found // WORD_BITS, found & WORD_BITS - 1
-    np.add.at(sums, ups.take(own) + bit, values.take(own))
-    np.subtract.at(sums, downs.take(own) + bit, values.take(own))
+    fullness = np.bitwise_count(bits)[::-1]
+    counts = len(bits) - fullness.searchsorted(np.arange(fullness[-1], dtype=np.uint8), "right")
+    ups, downs = ups - 1, downs - 1  # since `lowest` below counts from 1
+    for count in counts.tolist():
+        bits = bits[:count]
+        below = bits - np.uint64(1)
+        lowest = np.bitwise_count(bits ^ below).astype(np.intp)
+        np.add.at(sums, ups[:count] + lowest, values[:count])
+        lowest += downs[:count]
+        np.subtract.at(sums, lowest, values[:count])
+        below &= bits
+        bits = below

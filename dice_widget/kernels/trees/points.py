@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,8 +10,10 @@ import numpy as np
 from dice_widget.kernels.trees.bits import (
     ALL_BITS,
     WORD_BITS,
+    bits_from,
     chunks,
     distinct_rows,
+    first_bits,
     padded_positions,
     right_bits,
     set_bits,
@@ -138,23 +140,24 @@ class PointSets:
 
         Run i is the first of set i.
         """
-        first, counts, position, height = self.steps
-        is_last = np.zeros(len(position) + 2, dtype=bool)
-        is_last[(first + counts - 1)[counts > 0]] = is_last[-2:] = True
-        is_later = height > 0
-        is_later[first[counts > 0]] = False
-        ups = np.concatenate([first, np.flatnonzero(is_later)])
-        position = np.append(position, [0, 0]).astype(np.int32)
-        stops = np.where(is_last.take(ups), len(self.layout.order), position.take(ups + 1))
-        goes_on = np.flatnonzero(~(is_last.take(ups) | is_last.take(ups + 1)))
-        following = np.zeros(len(ups), dtype=np.int32)
-        following[goes_on] = len(first) + np.searchsorted(ups[len(first) :], ups[goes_on] + 2)
-        return position.take(ups), stops, following
+        n_points, n_words = len(self.layout.order), self.sets.shape[1]
+        words, starts, stops, following = np.ascontiguousarray(self.sets.T), [], [], []
+        while words.size:
+            starts.append(first_bits(words))
+            stops.append(first_bits(~words & bits_from(starts[-1], n_words)))
+            words = words & bits_from(stops[-1], n_words)
+            goes_on = np.flatnonzero(np.bitwise_or.reduce(words) != 0)
+            following.append(np.zeros(words.shape[1], dtype=np.int32))
+            following[-1][goes_on] = sum(map(len, starts)) + np.arange(len(goes_on))
+            words = words.take(goes_on, axis=1)
+        start, stop, after = map(np.concatenate, (starts, stops, following))
+        return start.clip(0, n_points), stop.clip(0, n_points), after
 
     def unreached(self, trees: Trees) -> np.ndarray:
         """The children of `splits` that no point gets to."""
-        empty = np.flatnonzero(self.steps.counts[1:] == 0)
-        return trees.left.take(self.splits.take(empty // 2)) + empty % 2
+        # `any` is slow along so short an axis.
+        empty = np.flatnonzero(reduce(np.bitwise_or, self.sets[1:].T) == 0)
+        return trees.left.take(self.splits.take(empty >> 1)) + (empty & 1)
 
     def _grid_steps(self) -> Steps:
         distinct, renumbered = distinct_rows(self.sets)

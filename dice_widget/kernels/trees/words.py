@@ -8,28 +8,39 @@ from dice_widget.models.forms.ensemble import Trees
 #: One short of a word, so that six comparisons place a threshold among a word's values.
 ROWS_PER_WORD = WORD_BITS - 1
 _SEARCH_STEPS = 6
-_TOP_LEVELS = 8
+_TOP_LEVELS, _MOST_CUT = 8, 12
 _ONE = np.uint64(1)
 
 
 def clustered(trees: Trees, values: np.ndarray, varied: np.ndarray) -> np.ndarray:
     """The rows of the (columns, rows) values in the order of a k-d tree, a word to a cell.
 
-    It cuts each column about as often as the trees do near their roots, and no `varied` one.
+    A cell is cut where the trees are likeliest to part its rows: in the column whose ranks spread
+    most, times how much the trees use it near their roots. No `varied` column is cut.
     """
-    usage, cuts = np.zeros((2, len(values)))
+    usage = np.zeros(len(values))
     for level, splits in enumerate(trees.splits_by_level[:_TOP_LEVELS]):
         usage += np.bincount(trees.column[splits], minlength=len(usage)) / 2**level
     usage[varied] = 0
-    order = np.arange(values.shape[1])
+    order, used = np.arange(values.shape[1]), np.argsort(-usage)[:_MOST_CUT]
+    if not usage.any():
+        return order
+    places = np.array([usage[at] * _ranks(values[at]) for at in used])
     word = order // ROWS_PER_WORD
-    for level in range(int(word[-1]).bit_length() if usage.any() else 0):
-        column = np.argmax(usage / (cuts + 1))
-        cuts[column] += 1
-        by_value = np.argsort(values[column].take(order))
+    for level in range(int(word[-1]).bit_length()):
         cell = ((word << level) // (word[-1] + 1)).astype(np.int16)
+        firsts, own = np.flatnonzero(np.diff(cell, prepend=-1)), places.take(order, axis=1)
+        sums, squares = (np.add.reduceat(each, firsts, axis=1) for each in (own, own**2))
+        cut = np.argmax(squares - sums**2 / np.bincount(cell), axis=0)
+        by_value = np.argsort(own[cut.take(cell), np.arange(len(order))])
         order = order.take(by_value.take(np.argsort(cell.take(by_value), kind="stable")))
     return order
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Equal values get equal ranks."""
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2).take(inverse)
 
 
 class RowWords:
@@ -53,7 +64,9 @@ class RowWords:
         by_word = np.concatenate([by_word, leftward])
         table_of_question = np.arange(n_columns).repeat(2)
         table_of_question[2 * blanked] = np.arange(n_columns, len(by_word))
-        self._first_word = table_of_question * self.n_words
+        # Narrow numbers make the search below quicker.
+        narrow = np.min_scalar_type(len(by_word) * self.n_words * WORD_BITS - 1)
+        self._first_word = (table_of_question * self.n_words).astype(narrow)
 
         ascending, bits = np.sort(by_word), _ONE << np.argsort(by_word).view(np.uint64)
         self._from_rank = np.zeros((*by_word.shape[:2], WORD_BITS), dtype=np.uint64)
@@ -68,9 +81,9 @@ class RowWords:
         trees = self._trees
         thresholds = trees.threshold.take(splits)
         index = self._first_word.take(trees.questions.take(splits))
-        index += words
+        index += words.astype(index.dtype)
         for middles in self._middles:
-            is_below = middles.take(index) <= thresholds
+            is_below = middles.take(index, mode="wrap") <= thresholds
             index += index
             index += is_below
         right = self._from_rank.take(index)
