@@ -27,6 +27,8 @@ pytestmark = pytest.mark.filterwarnings(
 
 X, y = numbers(0, n_rows=90)
 GRIDS = {0: [0.3, -2.0, 0.0, 40.0], 3: [1.0, 0.0]}
+#: Out of order and with repeats; over a vast range; and longer than a broken line runs.
+LONG_GRIDS = {0: X[:, 0].round(1), 1: np.geomspace(1e-6, 1e3, 20), 2: np.linspace(-4, 4, 140)}
 
 
 @pytest.mark.parametrize(
@@ -87,14 +89,27 @@ def test_networks(monkeypatch, chunk_bytes, layers, activation, task):
     assert_matches_predict(model.fit(table, target(response, task)), table, GRIDS, "network")
 
 
+@pytest.mark.parametrize("lines_bytes", [1, 1 << 23])
+@pytest.mark.parametrize(
+    ("layers", "task"),
+    [((9,), "regression"), ((9, 5), "multi-class"), ((9, 5, 4), "multi-output"), ((1,), "binary")],
+)
+def test_rectifiers_on_long_grids(monkeypatch, lines_bytes, layers, task):
+    monkeypatch.setattr(network, "_LINES_BYTES", lines_bytes)
+    kind = MLPRegressor if task in ("regression", "multi-output") else MLPClassifier
+    model = kind(hidden_layer_sizes=layers, max_iter=3, random_state=0).fit(X, target(y, task))
+    model.coefs_[0][0, 0] = 0  # a unit that the feature does not reach
+    assert_matches_predict(model, X, LONG_GRIDS, "network")
+
+
 @pytest.mark.parametrize("table", [X.astype(np.float32), sparse.csr_matrix(X)])
 def test_a_network_on_other_tables(table):
     model = MLPRegressor(max_iter=3, random_state=0).fit(table, y)
-    assert_matches_predict(model, table, GRIDS, "network", tolerance=1e-5)
+    assert_matches_predict(model, table, LONG_GRIDS | GRIDS, "network", tolerance=1e-5)
 
 
 @pytest.mark.parametrize("model", [SVR(), MLPRegressor(max_iter=1)])
 def test_a_blank_is_refused_as_by_predict(model):
     engine = engine_for(model.fit(X, y), X)
     with pytest.raises(ValueError, match="NaN"):
-        engine.ice(engine.table, sweep_of(engine, 0, [0.0, 1.0, np.nan]), 0, "response")
+        engine.ice(engine.table, sweep_of(engine, 0, [*range(20), np.nan]), 0, "response")

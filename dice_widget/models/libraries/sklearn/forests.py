@@ -89,7 +89,9 @@ def tree_nodes(members: Sequence[Any]) -> Nodes:
     # The records are wide, so a few trees' are read for all fields while they are in cache.
     count = max(1, _RECORDS_AT_ONCE // max(sizes))
     batches = (_as_one(records[at : at + count]) for at in range(0, len(records), count))
-    parts = [[each[field].astype(kind) for field, kind in _READ_FIELDS.items()] for each in batches]
+    parts: list[list[np.ndarray]] = [
+        [each[field].astype(kind) for field, kind in _READ_FIELDS.items()] for each in batches
+    ]
     left, right, column, threshold, missing_left = map(np.concatenate, zip(*parts, strict=True))
     nodes = Nodes(sizes, left, right, column, threshold, ~missing_left)
     if "split_kind" not in records[0].dtype.names:
