@@ -144,3 +144,10 @@ def test_a_long_sentence_still_says_that_most_rows_are_unrealistic():
     effect = DiceExplainer(RandomForestClassifier(random_state=0).fit(X, y), X).effect(X.columns[0])
     assert effect.support.mean() < 0.5
     assert "of the rows it averages are unlike the data" in effect.summary()
+
+
+@pytest.mark.parametrize("tilt", [-1e-15, 0, 1e-15])
+def test_a_move_ends_at_the_commonest_of_the_values_that_are_level(tilt):
+    X = pd.DataFrame({"rooms": np.repeat([1, 2, 3, 4, 5], [30, 60, 20, 70, 40])})
+    explainer = DiceExplainer(lambda X: (X.rooms > 2) + tilt * X.rooms, X)
+    assert "from 2 to 4 " in explainer.effect("rooms").summary()

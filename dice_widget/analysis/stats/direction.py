@@ -93,9 +93,9 @@ def return_move(curves: Curves) -> Move | None:
     heights = np.sign(main.mean) * curves.pdp
     legs = []
     if len(before := usual[usual < main.start]):
-        legs.append(_between(curves, before[heights[before].argmax()], main.start))
+        legs.append(_between(curves, _highest(curves, before, heights[before]), main.start))
     if len(after := usual[usual > main.end]):
-        legs.append(_between(curves, main.end, after[heights[after].argmin()]))
+        legs.append(_between(curves, main.end, _highest(curves, after, -heights[after])))
     back = [leg for leg in legs if -leg.mean * main.mean > _LEAST_SWING * main.mean**2]
     return max(back, key=lambda leg: abs(leg.mean), default=None)
 
@@ -110,8 +110,8 @@ def _move(curves: Curves, lines: Floats, weights: Floats) -> Move:
     if not curves.grid.is_discrete:  # so that no move starts in a dip of one point
         lines = uniform_filter1d(lines, 1 + len(curves.grid) // 50 * 4, mode="nearest")
     lines = centred(lines.copy(), curves.density)
-    *ends, swing = _furthest(lines, weights, _usual_points(curves))
-    *all_ends, whole = _furthest(lines, weights, np.arange(len(curves.grid)))
+    *ends, swing = _furthest(curves, lines, weights, _usual_points(curves))
+    *all_ends, whole = _furthest(curves, lines, weights, np.arange(len(curves.grid)))
     start, end = sorted(ends if swing >= _LEAST_SWING * whole else all_ends)
     if not curves.grid.feature.is_ordered and curves.pdp[end] < curves.pdp[start]:
         start, end = end, start
@@ -129,9 +129,16 @@ def _usual_points(curves: Curves) -> Ints:
     return np.flatnonzero((density.cumsum() >= _TAIL) & (density.cumsum() - density <= 1 - _TAIL))
 
 
-def _furthest(lines: Floats, weights: Floats, points: Ints) -> tuple[int, int, float]:
+def _furthest(
+    curves: Curves, lines: Floats, weights: Floats, points: Ints
+) -> tuple[int, int, float]:
     """Two of the points, and the root mean square of the lines' change between them."""
-    lines = lines[:, points]
-    first = (weights @ lines**2).argmax()
-    gaps = weights @ (lines - lines[:, [first]]) ** 2
-    return points[first], points[gaps.argmax()], float(np.sqrt(gaps.max()))
+    first = _highest(curves, points, np.sqrt(weights @ lines[:, points] ** 2))
+    gaps = np.sqrt(weights @ (lines[:, points] - lines[:, [first]]) ** 2)
+    return first, _highest(curves, points, gaps), float(gaps.max())
+
+
+def _highest(curves: Curves, points: Ints, heights: Floats) -> int:
+    """Where trees leave a curve level, rounding must not choose: take the point with most rows."""
+    level = points[heights >= heights.max() - curves.noise]
+    return int(level[curves.density[level].argmax()])
