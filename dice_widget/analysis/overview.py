@@ -91,8 +91,10 @@ def survey(
                     ahead = _announced(
                         request_of, [n for n in coming if n in varying and n not in skip]
                     )
-                effect = (ahead[name] or request_of(name)).effect()
-                finding = finding_of(effect)
+                request = ahead[name] or request_of(name)
+                with request.subject.cache.one_of(len(varying)):
+                    effect = request.effect()
+                    finding = finding_of(effect)
         except ValueError as error:
             finding, effect = Finding(name, np.nan, np.nan, None, str(error)), None
         yield finding, effect

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dice_widget.data.tables.base import Floats, Ints
+from dice_widget.data.tables.base import NO_ROWS, Floats, Ints
 
 
 def checked_weights(sample_weight: Any, n_rows: int) -> Floats | None:
@@ -79,6 +79,8 @@ def weighted_sample(weights: Floats, size: int, rng: np.random.Generator) -> tup
 
 def _certain(weights: Floats, size: int) -> Ints:
     """The rows that outweigh what each row drawn from the lighter ones would stand for."""
+    if size * weights.max() < 0.999 * weights.sum():
+        return NO_ROWS
     order = np.argpartition(weights, -size)
     heaviest = order[-size:][np.argsort(weights[order[-size:]], kind="stable")]
     # Summed from the lightest up, or rounding would lose them beside a huge weight.

@@ -2,6 +2,7 @@ import gc
 import weakref
 
 import pytest
+from sklearn.linear_model import LinearRegression
 
 from dice_widget import DiceExplainer
 from dice_widget.analysis.core import cache
@@ -65,3 +66,15 @@ def test_window_and_sigma_never_call_the_model(explainer, model):
     for options in ({"window": 0.3}, {"window": "step"}, {"sigma": 1}):
         everything(**options)
     assert model.calls == calls
+
+
+@pytest.mark.parametrize(("room", "are_kept"), [(200_000, False), (2_000_000, True)])
+def test_an_overview_too_large_to_keep_leaves_the_cache_as_it_was(monkeypatch, room, are_kept):
+    monkeypatch.setattr(cache, "CACHE_BYTES", room)
+    X = uniform(100)
+    explainer = DiceExplainer(LinearRegression().fit(X, truths.scaled(X)), X)
+    viewed = weakref.ref(explainer.effect("x1").curves)
+    before = explainer.subject.cache.nbytes
+    explainer.overview()
+    assert viewed() is not None
+    assert (explainer.subject.cache.nbytes > before) == are_kept

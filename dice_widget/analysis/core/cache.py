@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from threading import Lock
 from weakref import WeakValueDictionary
 
@@ -30,6 +31,21 @@ class CurveCache:
             if key in self._recent:
                 self._recent.move_to_end(key)
             return self._alive.get(key)
+
+    @contextmanager
+    def one_of(self, count: int) -> Iterator[None]:
+        """For one of `count` like jobs. If all their curves cannot stay, the quick ones do not.
+
+        They would only push each other out, after all that was here, and fresh memory is slow.
+        """
+        with self._lock:
+            known = set(self._recent)
+        yield
+        with self._lock:
+            new = {key: self._recent[key] for key in self._recent.keys() - known}
+            if count * sum(curves.nbytes for curves in new.values()) > CACHE_BYTES:
+                for key in (key for key, curves in new.items() if curves.kernel != "predict"):
+                    self.nbytes -= self._recent.pop(key).nbytes
 
     def put(self, key: Hashable, curves: Curves) -> None:
         with self._lock:

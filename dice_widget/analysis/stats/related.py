@@ -10,10 +10,12 @@ from dice_widget.analysis.core.binned import COARSE_BINS, FINE_BINS, explained_b
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.analysis.core.usage import in_use
 from dice_widget.analysis.ruletree.splits import Sample
+from dice_widget.data.broadcasting import unbuffered
 from dice_widget.data.feature import Feature
 from dice_widget.data.grids.default import nearest_index
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats, Ints
+from dice_widget.kernels.trees.bits import packed
 
 _SAMPLE_ROWS = 4000
 _MOST_RELATED = 10
@@ -80,16 +82,16 @@ def _kinds(feature: Feature, values: Floats) -> Floats:
     shares = np.bincount(bins) / len(bins)
     kinds = np.argsort(-shares, kind="stable")[:_COMMONEST]
     kinds = kinds[shares[kinds] > 0]
-    return (bins[:, None] == kinds) / np.sqrt(shares[kinds])
+    return ((kinds[:, None] == bins) / np.sqrt(shares[kinds, None])).T
 
 
+@unbuffered()
 def _association(bins: np.ndarray, kinds: Floats, size: int) -> Floats:
     """Each feature's chi-square against the kinds, in standard deviations above chance."""
-    (n_features, n_rows), n_kinds = bins.shape, kinds.shape[1] + 1
-    own = np.where(kinds.any(axis=1), kinds.argmax(axis=1), n_kinds - 1) * size
-    own = own.astype(np.uint16)
-    counts = np.array([np.bincount(cells, minlength=n_kinds * size) for cells in own + bins])
-    counts = counts.reshape(n_features, n_kinds, size)
+    n_rows, is_kind = bins.shape[1], kinds.T > 0
+    in_bin = packed(bins[:, None] == np.arange(size, dtype=np.uint8)[:, None])
+    in_kind = packed(np.vstack([is_kind, ~is_kind.any(axis=0)]))
+    counts = np.einsum("fkbw->fkb", np.bitwise_count(in_bin[:, None] & in_kind[:, None]), dtype=int)
     across, down = counts.sum(axis=1, keepdims=True), counts.sum(axis=2, keepdims=True)
     squares = n_rows * (counts**2 / np.maximum(across * down, 1)).sum(axis=(1, 2)) - n_rows
     freedom = ((across > 0).sum(axis=(1, 2)) - 1) * ((down > 0).sum(axis=(1, 2)) - 1)

@@ -49,7 +49,9 @@ class _Groups:
 def plausibility(subject: Subject, curves: Curves) -> tuple[Ints, np.ndarray]:
     """(n,) The group of each curve, and (groups, G) whether each point is plausible for each."""
     groups = _groups(subject, curves.grid.feature.name, curves.output)
-    of_row = groups.of_row[np.searchsorted(subject.dataset.rows, curves.rows)]
+    of_row = groups.of_row
+    if len(curves.rows) < len(of_row):
+        of_row = of_row[np.searchsorted(subject.dataset.rows, curves.rows)]
     return of_row, groups.plausible[:, np.searchsorted(groups.edges, curves.grid.settings)]
 
 

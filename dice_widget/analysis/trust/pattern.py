@@ -137,12 +137,14 @@ def _explained(terms: list[np.ndarray], scores: Floats, weights: Floats) -> floa
     """The mean square that a ridge regression on bins explains, each row left out in turn."""
     cells = np.array(terms) + COARSE_BINS**2 * np.arange(len(terms))[:, None]
     columns = (np.bincount(cells.ravel()) > 0).cumsum()[cells] - 1
-    roots = np.sqrt(weights)
-    design = np.zeros((len(weights), columns.max() + 1), dtype=np.float32)
-    design[np.arange(len(weights)), columns] = roots
-    scores = (scores * roots[:, None]).astype(np.float32)
-    gram = design.T @ design + _SHRINKAGE * np.eye(design.shape[1])
-    solved = design @ np.linalg.inv(gram).astype(np.float32)
-    leverages = np.einsum("ij,ij->i", solved, design)
-    errors = (scores - solved @ (design.T @ scores)) / (1 - leverages[:, None])
-    return float(np.clip((np.square(scores).sum() - np.square(errors).sum()) / len(weights), 0, 1))
+    size, (one, other) = columns.max() + 1, np.tri(len(terms), dtype=bool).nonzero()
+    # A row has one bin in each term, so it touches few entries of the normal equations.
+    entries = columns[one] * size + columns[other]
+    gram = np.bincount(entries.ravel(), np.tile(weights, len(one)), size**2).reshape(size, size)
+    # scipy's Cholesky is no quicker: its BLAS threads and numpy's get in each other's way.
+    inverse = np.linalg.inv(np.maximum(gram, gram.T) + _SHRINKAGE * np.eye(size))
+    sums = [np.bincount(columns.ravel(), np.tile(weights * own, len(terms))) for own in scores.T]
+    effects = inverse @ np.transpose(sums)
+    leverages = weights * (np.where(one == other, 1.0, 2.0) @ inverse.take(entries))
+    errors = (scores - effects.take(columns, axis=0).sum(axis=0)) / (1 - leverages[:, None])
+    return float(np.clip(weights @ (scores**2 - errors**2).sum(axis=1) / len(weights), 0, 1))

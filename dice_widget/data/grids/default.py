@@ -143,6 +143,10 @@ def _tame_stretch(feature: Feature) -> tuple[int, int]:
     warp = _warp(feature, quantiles)
     if warp.kind == "log":  # zero and below are not infinitely far away
         warp = around(0.0, quantiles)
+    x = warp.forward(np.append(distinct[: first + 1], distinct[stop - 1 :]))
+    gaps = np.diff(x)
+    if np.delete(gaps, first).max() <= min(_LINEAR_GAP, _LOG_GAP) * gaps[first]:
+        return 0, len(distinct)  # as is usual, which saves going outward step by step
 
     def is_near(outer: int, inner: int) -> bool:
         behind = int(np.clip(inner + _LAST_STEPS * (inner - outer), first, stop - 1))

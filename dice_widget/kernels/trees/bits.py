@@ -27,8 +27,7 @@ def padded_positions(count: int) -> np.ndarray:
 
 def present_bits(count: int) -> np.ndarray:
     """The words whose first `count` bits are set: those that are no padding."""
-    is_present = np.arange(count + -count % WORD_BITS) < count
-    return np.packbits(is_present, bitorder="little").view(np.uint64)
+    return packed(np.ones(count, dtype=bool))
 
 
 @unbuffered()
@@ -108,6 +107,14 @@ class BitWeights:
         owner = filled // bits.shape[1]
         weights = self.of_words(bits.take(filled), filled - owner * bits.shape[1])
         return np.bincount(owner, weights, len(bits)).astype(np.float64)
+
+
+def packed(flags: np.ndarray) -> np.ndarray:
+    """The last axis as words of bits, padded with zeros."""
+    size = flags.shape[-1]
+    words = np.zeros((*flags.shape[:-1], -(-size // WORD_BITS)), dtype=np.uint64)
+    words.view(np.uint8)[..., : -(-size // 8)] = np.packbits(flags, axis=-1, bitorder="little")
+    return words
 
 
 def unpack(bits: np.ndarray, count: int) -> np.ndarray:
