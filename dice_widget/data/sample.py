@@ -36,14 +36,13 @@ def explained_rows(
     """Their positions, ascending, and weights that sum to 1."""
     if max_rows is not None and (not isinstance(max_rows, Integral) or max_rows < 1):
         raise ValueError(f"max_rows must be a positive whole number or None, not {max_rows!r}.")
-    size, rng = min(n_rows, max_rows or n_rows), np.random.default_rng(seed)
-    if weights is None:
-        is_all = size == n_rows
-        rows = np.arange(size) if is_all else np.sort(rng.choice(n_rows, size, replace=False))
-        return rows, np.full(size, 1 / size)
+    size = min(n_rows, max_rows or n_rows)
     if size < n_rows:
+        rng = np.random.default_rng(seed)
+        if weights is None:
+            return np.sort(rng.choice(n_rows, size, replace=False)), np.full(size, 1 / size)
         return weighted_sample(weights, size, rng)
-    weights = weights / weights.max()
+    weights = np.ones(size) if weights is None else weights / weights.max()
     return np.arange(n_rows), weights / weights.sum()
 
 

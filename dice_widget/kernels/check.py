@@ -77,6 +77,8 @@ class Checker:
             odd = _odd_cells(odd_rows, n_points), _odd_cells(odd_points, n_rows)[::-1]
             cells = np.hstack([cells, *odd])
         if cells.size:
+            # Like predictions take like paths down a tree, which the processor can then foresee.
+            cells = cells[:, np.argsort(ice[tuple(cells)])]
             expected = self._model.predict(sweep.cells(table, *cells), query.scale)
             self._compare(ice[tuple(cells)], expected[:, query.output])
         self._passed |= {feature, oddity}
@@ -98,7 +100,7 @@ def _spread_cells(table: Table, sweep: Sweep, count: int = N_CELLS) -> Cells:
         return np.indices((n_rows, n_points)).reshape(2, -1)
     rng = np.random.default_rng([n_points, *sweep.columns])
     rows, points = (
-        np.resize(rng.choice(size, min(size, count), replace=False), count)
+        rng.choice(size, min(size, count), replace=False).take(np.arange(count), mode="wrap")
         for size in (n_rows, n_points)
     )
     return np.array([np.sort(rows), rng.permutation(points)])

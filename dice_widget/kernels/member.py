@@ -107,7 +107,7 @@ class Member:
         return self._prepared(X, matrix), points, moved_columns(matrix, points)
 
     def _transformed(self, X: Any) -> Any:
-        return self._call(partial(transformed, self._steps), renumbered(X))
+        return self._call(partial(transformed, self._steps), renumbered(X)) if self._steps else X
 
     def _encoded(self, X: Any) -> Any:
         matrix = self.reading.encode(X)

@@ -1,6 +1,7 @@
 """A forest that is copied and called without scikit-learn's bookkeeping answers as it would."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, RandomForestRegressor
@@ -30,14 +31,31 @@ def test_the_answers_are_the_very_same(kind, task, container):
     np.testing.assert_array_equal(model_scoring(forest).response(container(X)), own(X))
 
 
-def test_only_one_tree_is_asked_in_full(monkeypatch):
+def test_a_named_frame_gives_the_same_and_its_names_still_count():
+    frame = pd.DataFrame(X, columns=list("abcd")).astype({"d": int})
+    forest = RandomForestRegressor(3, random_state=0).fit(frame, y)
+    response = model_scoring(forest).response
+    np.testing.assert_array_equal(response(frame), forest.predict(frame))
+    with pytest.raises(ValueError, match="same order"):
+        response(frame[list("bacd")])
+
+
+def test_only_two_trees_are_asked_in_full_and_only_once(monkeypatch):
     forest, asked = RandomForestRegressor(7, random_state=0).fit(X, y), []
     predict = DecisionTreeRegressor.predict
     monkeypatch.setattr(
         DecisionTreeRegressor, "predict", lambda *a, **k: asked.append(a) or predict(*a, **k)
     )
-    model_scoring(forest).response(X)
-    assert len(asked) == 1
+    response = model_scoring(forest).response
+    np.testing.assert_array_equal(response(X), response(X))
+    assert len(asked) == 2
+
+
+def test_a_release_whose_forests_take_no_plain_mean_is_asked_in_full(monkeypatch):
+    predict = RandomForestRegressor.predict
+    monkeypatch.setattr(RandomForestRegressor, "predict", lambda *a: predict(*a).round(1))
+    forest = RandomForestRegressor(7, random_state=0).fit(X, y)
+    np.testing.assert_array_equal(model_scoring(forest).response(X), forest.predict(X))
 
 
 class Doubling(DecisionTreeRegressor):

@@ -28,7 +28,7 @@ class PandasTable(Table):
     @classmethod
     def copy_of(cls, X: pd.DataFrame) -> PandasTable:
         if len(X) <= _LONG and _is_uniform(X):
-            return UniformTable(np.array(X.to_numpy(), order="C"), X.index.copy(), X.columns.copy())
+            return UniformTable(np.array(X.to_numpy(), order="C"), X.index, X.columns)
         frame = X.copy(deep=len(X) <= _LONG)
         frame.flags.allows_duplicate_labels = True
         if len(X) > _LONG:
@@ -103,14 +103,16 @@ class UniformTable(PandasTable):
         return self._index
 
     def _series(self, position: int) -> pd.Series:
-        return pd.Series(self._cells[:, position], self._index, name=self.labels[position])
+        return pd.Series(
+            self._cells[:, position], self._index, name=self.labels[position], copy=False
+        )
 
     def _values(self, position: int) -> Any:
         return self._cells[:, position]
 
     def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
         taken = self.take(rows, swaps)
-        return pd.DataFrame(taken._cells, taken._index, self._columns.copy(), copy=False)
+        return pd.DataFrame(taken._cells, taken._index, self._columns, copy=False)
 
     def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> UniformTable:
         cells = self._cells.take(rows, axis=0)

@@ -167,6 +167,6 @@ def _by_column(columns: np.ndarray) -> list[tuple[int, np.ndarray]]:
     """Each column that occurs, with its positions in `columns`."""
     if len(columns) and columns.min() == columns.max():
         return [(columns[0], np.arange(len(columns)))]
-    order = np.argsort(columns)
-    bounds = np.flatnonzero(np.diff(columns[order], prepend=-1, append=-1)).tolist()
-    return [(columns[order[start]], order[start:stop]) for start, stop in pairwise(bounds)]
+    order, counts = np.argsort(columns, kind="stable"), np.bincount(columns)
+    bounds = pairwise([0, *np.cumsum(counts).tolist()])
+    return [(at, order[start:stop]) for at, (start, stop) in enumerate(bounds) if start < stop]

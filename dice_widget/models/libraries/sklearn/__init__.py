@@ -12,7 +12,7 @@ import numpy as np
 
 from dice_widget.models.forms.reading import exact_type
 from dice_widget.models.libraries.sklearn.forests import FOREST_TYPES, TREE_TYPES
-from dice_widget.models.libraries.sklearn.overhead import copied_tree, predict_at_once
+from dice_widget.models.libraries.sklearn.overhead import MeanOfTrees, copied_forest, copied_tree
 from dice_widget.models.libraries.sklearn.readers import READERS
 from dice_widget.models.library import Library, library_of
 from dice_widget.models.pipelines import owner_of, pipeline_steps
@@ -69,12 +69,13 @@ class ScikitLearn(Library):
         return self.with_classes(estimator, scoring)
 
     def quickened(self, estimator: Any, method: Method) -> Method:
-        is_forest = exact_type(estimator) in _FORESTS and owner_of(method) is estimator
-        return partial(predict_at_once, method) if is_forest else method
+        is_own = _is_plain_forest(estimator) and owner_of(method) is estimator
+        return MeanOfTrees(method) if is_own else method
 
     def direct_copy(self, estimator: Any) -> Any:
-        is_fitted_tree = exact_type(estimator) in _TREES and hasattr(estimator, "tree_")
-        return copied_tree(estimator) if is_fitted_tree else None
+        if _is_plain_forest(estimator):
+            return copied_forest(estimator)
+        return copied_tree(estimator) if _is_plain_tree(estimator) else None
 
     def hides_link(self, estimator: Any) -> bool:
         """A committee of Poisson boosters, for one, has a link that only its members know."""
@@ -129,6 +130,16 @@ class ScikitLearn(Library):
             return set(columns)
         mask = getattr(estimator, "is_categorical_", None)
         return set() if mask is None else set(compress(columns, mask))
+
+
+def _is_plain_tree(estimator: Any) -> bool:
+    return exact_type(estimator) in _TREES and hasattr(estimator, "tree_")
+
+
+def _is_plain_forest(estimator: Any) -> bool:
+    """Fitted, and with no tree that the user has replaced by another kind."""
+    members = getattr(estimator, "estimators_", []) if exact_type(estimator) in _FORESTS else []
+    return len(set(map(type, members))) == 1 and _is_plain_tree(members[0])
 
 
 def _with_target_transform(regressor: Any, scoring: Scoring) -> Scoring:

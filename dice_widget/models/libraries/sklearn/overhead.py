@@ -24,54 +24,61 @@ def copied_tree(estimator: Any) -> Any:
     return _changed(estimator, tree_=nodes)
 
 
-def predict_at_once(method: Any, X: Any) -> Any:
-    """Call a forest's own method: for few rows, with all its trees as one job."""
-    forest = method.__self__
-    if n_rows_of(X) <= _FEW_ROWS and len(set(map(type, forest.estimators_))) == 1:
-        with suppress(Exception):  # if the fault is in X, the forest says so below
-            joined = _changed(forest, estimators_=[_MeanTree(forest.estimators_)], n_jobs=1)
-            return method.__func__(joined, _without_names(joined, X))
-    return method(X)
+def copied_forest(forest: Any) -> Any:
+    return _changed(forest, estimators_=list(map(copied_tree, forest.estimators_)))
 
 
-def _without_names(forest: Any, X: Any) -> Any:
-    """A frame of numbers as an array, which is far quicker to validate. Changes `forest` to fit."""
+class MeanOfTrees:
+    """Stands for a forest's method. On few rows the forest validates X, and its trees answer.
+
+    The first such call shows, on a forest of two of the trees, whether the method does just that.
+    """
+
+    def __init__(self, method: Any) -> None:
+        self._method = method
+        self._shape: tuple[int, ...] = ()  # of the answer for one row
+        self._is_mean: bool | None = None
+
+    def __call__(self, X: Any) -> Any:
+        if self._is_mean is not False and n_rows_of(X) <= _FEW_ROWS:
+            with suppress(Exception):  # if the fault is in X, the forest says so below
+                forest, table = _without_names(self._method.__self__, X)
+                matrix = forest._validate_X_predict(table)
+                if self._is_mean is None:
+                    self._try_out(forest, table, matrix)
+                if self._is_mean:
+                    return _mean(forest.estimators_, matrix).reshape(matrix.shape[0], *self._shape)
+        return self._method(X)
+
+    def _try_out(self, forest: Any, table: Any, matrix: Any) -> None:
+        two = _changed(forest, estimators_=forest.estimators_[:2], n_jobs=1)
+        own, mean = self._method.__func__(two, table), _mean(two.estimators_, matrix)
+        self._shape = getattr(own, "shape", ())[1:]
+        self._is_mean = isinstance(own, np.ndarray) and np.array_equal(own.ravel(), mean.ravel())
+
+
+def _mean(members: Sequence[Any], matrix: Any) -> np.ndarray:
+    leaves = (member.tree_.predict(matrix) for member in members)
+    total = next(leaves)
+    for values in leaves:
+        total += values
+    return total / len(members)
+
+
+def _without_names(forest: Any, X: Any) -> tuple[Any, Any]:
+    """A frame of numbers as an array, which is far quicker to validate, and a forest to match."""
     if not is_pandas(X) or getattr(forest, "is_categorical_", None) is not None:
-        return X
+        return forest, X
     array, names = X.to_numpy(), getattr(forest, "feature_names_in_", None)
     if array.dtype.kind != "f" or names is None or X.columns.tolist() != names.tolist():
-        return X
-    del forest.feature_names_in_
-    return array
-
-
-class _MeanTree:
-    """Stands for all the trees. It raises unless the first one answers with its leaves' values."""
-
-    def __init__(self, members: Sequence[Any]) -> None:
-        self._members = members
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._members[0], name)
-
-    def predict(self, X: Any, check_input: bool) -> np.ndarray:
-        return self._mean(X, self._members[0].predict(X, check_input=check_input))
-
-    def predict_proba(self, X: Any, check_input: bool) -> np.ndarray:
-        return self._mean(X, self._members[0].predict_proba(X, check_input=check_input))
-
-    def _mean(self, X: Any, first: np.ndarray) -> np.ndarray:
-        leaves = (member.tree_.predict(X) for member in self._members)
-        total = next(leaves)
-        if not np.array_equal(total.reshape(first.shape), first):
-            raise ValueError("A tree does more than look up its leaf.")
-        for values in leaves:
-            total += values
-        return total.reshape(first.shape) / len(self._members)
+        return forest, X
+    nameless = _changed(forest)
+    del nameless.feature_names_in_
+    return nameless, array
 
 
 def _changed(estimator: Any, **attributes: Any) -> Any:
     """A shallow copy. `copy.copy` goes through scikit-learn's slow `__getstate__`."""
     new = object.__new__(type(estimator))
-    vars(new).update(vars(estimator), **attributes)
+    new.__dict__ = vars(estimator) | attributes
     return new
