@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from dice_widget.data.tables.base import Sweep
+from dice_widget.data.tables.convert import copy_table
 from tests.kernels.oracle import (
     LEVELS,
     assert_matches_predict,
@@ -22,7 +24,9 @@ OPTIONS = [
     ("regression", {"loss_function": "Poisson", "learning_rate": 0.1}),
     ("regression", {"loss_function": "Tweedie:variance_power=1.5", "ignored_features": [1]}),
     ("multi-output", {"loss_function": "MultiRMSE"}),
+    ("regression", {"depth": 10}),
     ("binary", {}),
+    ("binary", {"depth": 9}),
     ("multi-class", {}),
     ("multi-class", {"depth": 1, "iterations": 30}),
     ("multi-class", {"loss_function": "MultiClassOneVsAll"}),
@@ -42,6 +46,18 @@ def test_losses_and_missing_values(seed):
     model = fitted(*OPTIONS[seed], X, y)
     grids = {column: near_thresholds(model, column, np.nan, count=2) for column in (0, 2)}
     assert_matches_predict(model, X, grids)
+
+
+@pytest.mark.parametrize("n_repeats", [1, 8])
+def test_deep_trees_on_two_columns_with_a_grid_and_without(n_repeats):
+    X, y = numbers(0)
+    engine = engine_for(fitted("regression", {"depth": 10}, X, y), X)
+    first, second = X[: 64 // n_repeats, 0].repeat(n_repeats), np.resize(X[:8, 1], 64)
+    points = copy_table(np.column_stack([first, second, X[:64, 2:]]))
+    ice, kernel = engine.ice(engine.table, Sweep(points, (0, 1)), 0, "response")
+    settings = [dict(enumerate(point)) for point in zip(first, second, strict=True)]
+    assert kernel == "trees"
+    np.testing.assert_allclose(ice, plain_loop(engine.model, X, settings)[..., 0])
 
 
 def test_early_stopping_with_a_scale_and_a_bias():

@@ -53,15 +53,22 @@ def looked_up(
     """For each group, every row's entry in its table. Each array is overwritten by the next.
 
     Bit j of the entry's number is from `bits[groups[:, j]]`, in the order of `Tests.answers`.
+    A group has 8 bits or 16.
     """
     entries = np.empty(n_rows)
     for chunk in chunks(len(groups), min(_CHUNK_WORDS // bits.shape[1], _CHUNK_GROUPS)):
-        planes = bits.take(groups[chunk].T, axis=0)
-        transpose_bytes(planes)
-        codes = planes.view(np.uint8).swapaxes(0, 1).reshape(planes.shape[1], -1)[:, :n_rows]
+        codes = _row_bytes(bits, groups[chunk, :_GROUP], n_rows)
+        if groups.shape[1] > _GROUP:
+            codes = codes | _row_bytes(bits, groups[chunk, _GROUP:], n_rows) * np.uint16(256)
         for table, own in zip(tables_of(chunk), codes, strict=True):
             # Codes are always in range. This mode is the quickest, and writes with no buffer.
             yield table.take(own, out=entries, mode="wrap")
+
+
+def _row_bytes(bits: np.ndarray, groups: np.ndarray, n_rows: int) -> np.ndarray:
+    planes = bits.take(groups.T, axis=0)
+    transpose_bytes(planes)
+    return planes.view(np.uint8).swapaxes(0, 1).reshape(len(groups), -1)[:, :n_rows]
 
 
 @dataclass(frozen=True)

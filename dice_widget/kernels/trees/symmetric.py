@@ -8,7 +8,7 @@ from dice_widget.kernels.trees.masks import LOOK_UP_NS, Tests, looked_up
 from dice_widget.kernels.trees.points import PointSets, Step
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 
-MAX_DEPTH = 8  # so that a leaf's number fits a byte
+MAX_DEPTH = 10  # the tables of deeper trees would take too much memory
 _NO_SPLIT = -1  # the last of the answers, which no row gives
 
 
@@ -27,7 +27,7 @@ class SymmetricSum:
         n_leaves = 2 ** is_split.sum(axis=1)
         tree, number = np.nonzero(np.arange(n_leaves.max()) < n_leaves[:, None])
         leaves = first_leaves[tree] + number
-        entry = number & np.packbits(is_fixed, axis=1, bitorder="little")[tree, 0]
+        entry = number & (is_fixed @ 2 ** np.arange(splits.shape[1]))[tree]
         step, leaf = sets.steps.of(sets.set_of_node[leaves])
         weights = sets.steps.height[step] * ensemble.values[leaves[leaf]]
 
@@ -51,7 +51,7 @@ class SymmetricSum:
 def _spines(trees: Trees) -> tuple[np.ndarray, np.ndarray]:
     """Each tree's split for each bit of a leaf's number, lowest first, and its first leaf."""
     nodes = np.arange(trees.n_trees)
-    splits = np.full((trees.n_trees, MAX_DEPTH), _NO_SPLIT)
+    splits = np.full((trees.n_trees, 8 if len(trees.splits_by_level) <= 8 else 16), _NO_SPLIT)
     while len(going := np.flatnonzero(~trees.is_leaf[nodes])):
         splits[going] = np.column_stack([nodes[going], splits[going, :-1]])
         nodes = trees.left[nodes]

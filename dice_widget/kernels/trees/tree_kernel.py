@@ -22,7 +22,7 @@ _BLOCK_BYTES = 48 << 20
 _BLOCK_ROWS = 12_288
 # Rough costs, which only have to tell when predict is much quicker.
 _FRONTIER_STEP_NS, _FRONTIER_FORK_NS = 6.0, 130.0
-_FRONTIER_NODE_NS, _MASK_NODE_NS = 12.0, 300.0  # to plan a sweep
+_NODE_NS, _MASK_NODE_NS = 12.0, 300.0  # to plan a sweep
 _UNCACHED_STEP_NS = 25.0  # for predict, the first time that a row goes down a deep tree
 _UNNOTICED_NS = 1e7
 
@@ -44,7 +44,11 @@ class TreeKernel:
         self._reading = reading
         # The classes of a forest share their trees; those of a booster do not.
         self._forests = list(dict.fromkeys(ensemble.trees for ensemble in reading.ensembles))
-        self._tests = {trees: Tests(trees) for trees in self._forests if not trees.is_deep}
+        self._tests = {
+            trees: Tests(trees)
+            for trees in self._forests
+            if self._is_symmetric(trees) or not trees.is_deep
+        }
         self._masked = {
             ensemble: _Masked(ensemble, self._tests[ensemble.trees])
             for ensemble in reading.ensembles
@@ -68,7 +72,7 @@ class TreeKernel:
         values = self._reading.split_values(points, ensemble.trees.columns[used])
         layout = Layout.of(values) if ensemble in self._masked else Layout.line(values)
         sets = point_sets(ensemble.trees, used, values, layout)
-        if ensemble not in self._masked:
+        if ensemble not in self._masked or (ensemble.trees.is_deep and sets.is_scattered):
             return _frontier_plan(ensemble, sets)
         if sets.is_scattered:
             product = LeafProduct(ensemble, sets)
@@ -79,18 +83,22 @@ class TreeKernel:
 
     def is_worthwhile(self, n_rows: int, n_points: int, row_ns: float) -> bool:
         trees = self._forests[0]
-        planning = trees.n_nodes * (_MASK_NODE_NS if trees in self._tests else _FRONTIER_NODE_NS)
+        planning = trees.n_nodes * (_MASK_NODE_NS if self._has_masks(trees) else _NODE_NS)
         steps = sum(forest.path_length for forest in self._forests)
-        step_ns = n_points * self._reading.step_ns + (_UNCACHED_STEP_NS if trees.is_deep else 0)
+        step_ns = n_points * self._reading.step_ns + (
+            0 if trees in self._tests else _UNCACHED_STEP_NS
+        )
         predicting = n_rows * steps * step_ns
         return planning + n_rows * row_ns < predicting + _UNNOTICED_NS
 
     def _is_symmetric(self, trees: Trees) -> bool:
         return self._reading.is_symmetric and len(trees.splits_by_level) <= MAX_DEPTH
 
+    def _has_masks(self, trees: Trees) -> bool:
+        return not (trees.is_deep or self._is_symmetric(trees))
+
     def _most_rows(self, trees: Trees) -> int:
-        has_masks = trees in self._tests and not self._is_symmetric(trees)
-        mask_bytes = trees.n_nodes // 8 if has_masks else 0
+        mask_bytes = trees.n_nodes // 8 if self._has_masks(trees) else 0
         return max(WORD_BITS, min(_BLOCK_ROWS, _BLOCK_BYTES // (self._row_bytes + mask_bytes)))
 
     @cached_property
