@@ -1,5 +1,6 @@
 """The rows of the kernels' table: a model, and the table that it is explained on."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -24,6 +25,7 @@ from sklearn.svm import SVR
 
 from benchmarks.cases import Fitted, boosted, friedman, histogram_boosting, reference_forest
 
+CALIFORNIA_CSV = os.environ.get("CALIFORNIA_CSV")
 _TEXT = ["x8", "x9"]
 
 
@@ -79,6 +81,12 @@ def districts(seed: int, n_rows: int = 20_640) -> tuple[Any, np.ndarray]:
     price = 1.8 * income**0.75 / np.sqrt(crowding) * np.exp(location + age / 400)
     X = np.column_stack([income, crowding, age, rooms, bedrooms, people, place])
     return X, (price * rng.lognormal(0, 0.22, n_rows)).clip(0.15, 5).round(3)
+
+
+def california(seed: int) -> tuple[Any, np.ndarray]:
+    """The numbers of the housing table of Pace and Barry (1997), in random order."""
+    X = pd.read_csv(CALIFORNIA_CSV).select_dtypes("number").sample(frac=1, random_state=seed)
+    return X.drop(columns="median_house_value").astype(float), X["median_house_value"].to_numpy()
 
 
 def fit_case(name: str, seed: int) -> Fitted:
@@ -170,6 +178,11 @@ GROUPS = {
         "lightgbm": Case("LightGBM, 200 trees", _on(friedman, _lightgbm), "lightgbm"),
         "xgboost": Case("XGBoost, 200 trees of depth 6", _on(friedman, _xgboost), "xgboost"),
         "catboost": Case("CatBoost, 500 trees", _on(friedman, _catboost), "catboost"),
+        "tall": Case(
+            "CatBoost, 500 trees of depth 10",
+            _on(friedman, partial(_catboost, depth=10)),
+            "catboost",
+        ),
         "categories": Case(
             "CatBoost with categorical columns",
             _on(with_text, partial(_catboost, cat_features=_TEXT)),
@@ -234,4 +247,8 @@ GROUPS = {
         "bayes": Case("Naive Bayes, with no kernel", _on(two_classes, lambda seed: GaussianNB())),
     },
 }
+if CALIFORNIA_CSV:
+    GROUPS["trees"]["california"] = Case(
+        "Fully grown forest, California", _on(california, _FOREST), feature=7, first_feature=0
+    )
 CASES = {name: case for group in GROUPS.values() for name, case in group.items()}

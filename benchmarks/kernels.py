@@ -138,7 +138,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     known = "; ".join(f"{group} ({', '.join(rows)})" for group, rows in GROUPS.items())
     parser.add_argument("rows", nargs="*", help=f"by default all: {known}")
-    parser.add_argument("--repeats", type=int, default=2, help="each time is the best of these")
+    parser.add_argument("--repeats", type=int, default=3, help="each time is the best of these")
     parser.add_argument("--no-peers", action="store_true", help="skip scikit-learn and effector")
     options = parser.parse_args()
     names = [name for each in options.rows or GROUPS for name in GROUPS.get(each, [each])]
