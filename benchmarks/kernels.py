@@ -108,6 +108,8 @@ def time_stacked(case: Case, model: Any, X: Any, effect: Any) -> tuple[float, fl
 def time_peer(peer: Callable[..., None], case: Case, model: Any, X: Any) -> float | None:
     if peer is effector_ice and find_spec("effector") is None:
         return None
+    if peer is effector_ice and np.any(pd.isna(X)):  # it takes no blanks
+        return None
     if peer is sklearn_ice and is_outlier_detector(getattr(model, "__self__", model)):
         return None
     peer(model, X[:20], case.feature, 2)  # so that its imports are not timed

@@ -196,10 +196,7 @@ def _swept_means(
     """Each feature's PDP and the two-way PDP, points for "missing" included."""
     dataset, means = subject.dataset, []
     if tree_sum := tree_sum_of(subject, output, scale):
-        for index, grids in enumerate([(first,), (second,), (first, second)]):
-            with step(index, 3):
-                means.append(tree_sum.mean(dataset, *(grid.sweep for grid in grids)))
-        return means
+        return tree_sum.means(dataset, first.sweep, second.sweep)
 
     for index, grid in enumerate((first, second)):
         with span(0, 0.1), step(index, 2):

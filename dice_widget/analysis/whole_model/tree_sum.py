@@ -13,6 +13,7 @@ from dice_widget.data.dataset import Dataset
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats, Ints, Sweep, Table
 from dice_widget.kernels.fast_path import TreeModel
+from dice_widget.kernels.progress import step
 from dice_widget.kernels.trees.means import mean_scores
 from dice_widget.kernels.trees.points import Layout, PointSets, point_sets
 from dice_widget.models.forms.ensemble import Ensemble
@@ -49,14 +50,17 @@ class TreeSum:
         counts = np.bincount(trees.column[~trees.is_leaf])
         return sorted(columns, key=lambda name: -counts[columns[name]].sum())
 
-    def mean(self, dataset: Dataset, *sweeps: Sweep) -> Floats:
-        """The mean output at every combination of the sweeps' points, with an axis for each."""
+    def means(self, dataset: Dataset, first: Sweep, second: Sweep) -> list[Floats]:
+        """The mean output at the points of each sweep, and then at every combination of them."""
 
         def values_of(rows: Ints) -> Floats:
             return self.values(dataset.table.take(rows))
 
-        sets = [self._point_sets(sweep) for sweep in sweeps]
-        return self.factor * mean_scores(self.ensemble, sets, values_of, dataset.weights)
+        means, both = [], [self._point_sets(first), self._point_sets(second)]
+        for index, sets in enumerate([both[:1], both[1:], both]):
+            with step(index, 3):
+                means.append(mean_scores(self.ensemble, sets, values_of, dataset.weights))
+        return [self.factor * each for each in means]
 
     @property
     def _sources(self) -> Ints:

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from math import prod
 
 import numpy as np
 
 from dice_widget.kernels.progress import step
 from dice_widget.kernels.trees.bits import WORD_BITS, BitWeights, present_bits
 from dice_widget.kernels.trees.frontier import Frontier
-from dice_widget.kernels.trees.points import PointSets, box_steps
+from dice_widget.kernels.trees.points import PointSets, box_sums
 from dice_widget.kernels.trees.scattered import row_sets
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 
@@ -42,11 +41,10 @@ def mean_scores(
     leaves = np.flatnonzero(by_node != 0)
     added = by_node.take(leaves) * ensemble.values.take(leaves)
     own_sets = [sets.set_of_node.take(leaves) for sets in sweeps]
-    positions, heights = box_steps([sets.steps for sets in sweeps], own_sets, added)
     shape = [len(sets.layout.order) for sets in sweeps]
-    means = np.bincount(np.ravel_multi_index(positions, shape), heights, prod(shape)).reshape(shape)
+    means = box_sums([sets.steps for sets in sweeps], own_sets, added, shape)
     for axis, sets in enumerate(sweeps):
-        means = means.cumsum(axis=axis).take(np.argsort(sets.layout.order), axis=axis)
+        means = means.take(np.argsort(sets.layout.order), axis=axis)
     return means + ensemble.offset
 
 

@@ -7,6 +7,7 @@ it is enough to know which rows fail none, one or two of a leaf's conditions.
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from dice_widget.kernels.trees.bits import (
     present_bits,
     whole_rows,
 )
-from dice_widget.kernels.trees.points import Layout, Steps, box_steps, descend, point_sets
+from dice_widget.kernels.trees.points import Layout, Steps, box_steps, box_sums, descend, point_sets
 from dice_widget.models.forms.ensemble import Ensemble
 
 _TABLE_CELLS = 2**21
@@ -124,16 +125,19 @@ class LeafPairs(Remembering):
         weights = np.concatenate([by_both * values, -rows, -columns])
         kept, axes = np.flatnonzero(weights != 0), (self._axis(first), self._axis(second))
         own_sets = [across.take(kept), down.take(kept)]
-        positions, heights = box_steps([axis.steps for axis in axes], own_sets, weights.take(kept))
-        return _at_points(axes, positions[0], positions[1], heights)
+        boxes = [axis.steps for axis in axes], own_sets, weights.take(kept)
+        shape = [axis.n_bins for axis in axes]
+        if prod(shape) <= 4 * len(kept):  # a table of all bins is then smaller than the steps
+            return box_sums(*boxes, shape)[axes[0].bin_of_point, axes[1].bin_of_point]
+        parts = [(*positions, heights) for positions, heights in box_steps(*boxes)]
+        return _at_points(axes, *map(np.concatenate, zip(*parts, strict=True)))
 
     @remembered
     def _one_way_by_bin(self, name: Hashable) -> np.ndarray:
         own, axis = self._conditions[name], self._axis(name)
         weights = self._reaching.take(own.leaves) + self._failing_alone(name)
         weights *= self._values.take(own.leaves)
-        [positions], heights = box_steps([axis.steps], [own.sets], weights)
-        return np.bincount(positions, heights, axis.n_bins).cumsum()
+        return box_sums([axis.steps], [own.sets], weights, [axis.n_bins])
 
     @remembered
     def _failing_alone(self, name: Hashable) -> np.ndarray:

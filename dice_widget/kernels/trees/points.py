@@ -1,6 +1,6 @@
 """The grid's side of the tree kernel: which points reach each leaf."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import NamedTuple, TypeAlias
@@ -222,9 +222,8 @@ def descend(
 
 def box_steps(
     axes: Sequence[Steps], sets: Sequence[np.ndarray], weights: np.ndarray
-) -> tuple[list[np.ndarray], np.ndarray]:
-    """The steps of weighted boxes that each have a set on every axis: positions, and heights."""
-    parts = []
+) -> Iterator[tuple[list[np.ndarray], np.ndarray]]:
+    """A few at a time, the steps of weighted boxes with a set on every axis: positions, heights."""
     for boxes in np.array_split(np.arange(len(weights)), 1 + len(weights) // _CHUNK_BOXES):
         positions: list[np.ndarray] = []
         heights = weights.take(boxes)
@@ -232,9 +231,19 @@ def box_steps(
             step, owner = steps.of(own_sets.take(boxes))
             positions = [*(earlier.take(owner) for earlier in positions), steps.position.take(step)]
             boxes, heights = boxes.take(owner), heights.take(owner) * steps.height.take(step)
-        parts.append([*positions, heights])
-    *positions, heights = map(np.concatenate, zip(*parts, strict=True))
-    return positions, heights
+        yield positions, heights
+
+
+def box_sums(
+    axes: Sequence[Steps], sets: Sequence[np.ndarray], weights: np.ndarray, shape: Sequence[int]
+) -> np.ndarray:
+    """At each position on the axes, the weight of the boxes that hold it."""
+    sums = np.zeros(shape)
+    for positions, heights in box_steps(axes, sets, weights):
+        np.add.at(sums.reshape(-1), np.ravel_multi_index(positions, shape), heights)
+    for axis in range(sums.ndim):
+        sums.cumsum(axis, out=sums)
+    return sums
 
 
 def _line_steps(sets: np.ndarray) -> Steps:
