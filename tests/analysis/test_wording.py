@@ -151,3 +151,13 @@ def test_a_move_ends_at_the_commonest_of_the_values_that_are_level(tilt):
     X = pd.DataFrame({"rooms": np.repeat([1, 2, 3, 4, 5], [30, 60, 20, 70, 40])})
     explainer = DiceExplainer(lambda X: (X.rooms > 2) + tilt * X.rooms, X)
     assert "from 2 to 4 " in explainer.effect("rooms").summary()
+
+
+def test_rounding_does_not_choose_where_a_move_ends():
+    sentences = {
+        DiceExplainer(lambda X, tilt=tilt: (X.x1 > 0) + tilt * X.x1, uniform())
+        .effect("x1")
+        .summary()
+        for tilt in (-1e-14, 0, 1e-14)
+    }
+    assert len(sentences) == 1

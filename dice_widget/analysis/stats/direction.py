@@ -139,6 +139,6 @@ def _furthest(
 
 
 def _highest(curves: Curves, points: Ints, heights: Floats) -> int:
-    """Where trees leave a curve level, rounding must not choose: take the point with most rows."""
+    """Where a curve is level, rounding must not choose: the first point, or the commonest value."""
     level = points[heights >= heights.max() - curves.noise]
-    return int(level[curves.density[level].argmax()])
+    return int(level[curves.density[level].argmax() if curves.grid.is_discrete else 0])
