@@ -140,18 +140,23 @@ class PointSets:
 
         Run i is the first of set i.
         """
-        n_points, n_words = len(self.layout.order), self.sets.shape[1]
-        words, starts, stops, following = np.ascontiguousarray(self.sets.T), [], [], []
-        while words.size:
-            starts.append(first_bits(words))
-            stops.append(first_bits(~words & bits_from(starts[-1], n_words)))
-            words = words & bits_from(stops[-1], n_words)
-            goes_on = np.flatnonzero(np.bitwise_or.reduce(words) != 0)
-            following.append(np.zeros(words.shape[1], dtype=np.int32))
-            following[-1][goes_on] = sum(map(len, starts)) + np.arange(len(goes_on))
-            words = words.take(goes_on, axis=1)
-        start, stop, after = map(np.concatenate, (starts, stops, following))
-        return start.clip(0, n_points), stop.clip(0, n_points), after
+        n_points, (n_sets, n_words) = len(self.layout.order), self.sets.shape
+        # Most sets are a single run, whose ends are far quicker to find than every edge.
+        words = np.ascontiguousarray(self.sets.T)
+        starts = first_bits(words)
+        stops = first_bits(~words & bits_from(starts, n_words))
+        rest = words & bits_from(stops, n_words)
+        following = np.zeros(n_sets, dtype=np.intp)
+        if len(goes_on := np.flatnonzero(np.bitwise_or.reduce(rest) != 0)):
+            first, counts, position, height = _line_steps(rest.T[goes_on])
+            ups, is_last = np.flatnonzero(height > 0), np.zeros(len(position) + 1, dtype=bool)
+            is_last[first + counts - 1] = True
+            following[goes_on] = n_sets + np.searchsorted(ups, first)
+            next_runs = (n_sets + 1 + np.arange(len(ups))) * ~(is_last[ups] | is_last[ups + 1])
+            downs = np.where(is_last[ups], n_points, position.take(ups + 1, mode="clip"))
+            starts, stops = np.append(starts, position[ups]), np.append(stops, downs)
+            following = np.append(following, next_runs)
+        return starts.clip(0, n_points), stops.clip(0, n_points), following
 
     def unreached(self, trees: Trees) -> np.ndarray:
         """The children of `splits` that no point gets to."""
