@@ -159,7 +159,7 @@ def _encode(fitted_levels: list[list[Any]] | None, is_estimator: bool, X: Any) -
 def _coded(frame: Any, fitted_levels: list[list[Any]] | None) -> Any:
     codes = {}
     for rank, (position, column) in enumerate(categorical_columns(frame).items()):
-        if fitted_levels is not None:
+        if fitted_levels is not None and column.categories.tolist() != fitted_levels[rank]:
             column = column.set_categories(fitted_levels[rank])
         codes[position] = np.where(column.codes < 0, np.nan, column.codes)
     return with_codes(frame, codes)
