@@ -117,15 +117,16 @@ def print_peer(options: Any) -> None:
         ("overview", DiceExplainer.overview, "woodelf_pdp", {}, 1),
         ("all pairs", DiceExplainer.interactions, "woodelf_pdp_joint", {"k": 10}, 3),
     ]:
-        ours = seconds(pair, work, 5)
         if find_spec("woodelf") is None:
-            print(f"{name:<46}{'not installed':>16}{ours:>8.3f}")
+            print(f"{name:<46}{'not installed':>16}{seconds(pair, work, 5):>8.3f}")
             continue
         from woodelf import pdp
 
         with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
             run = partial(getattr(pdp, peer), *pair, verbose=False, **keywords)
-            theirs = median(timed(run)[0] for _ in range(5))
+            # In turns, so that a slow spell of the machine falls on both.
+            rounds = [(seconds(pair, work, 1), timed(run)[0]) for _ in range(5)]
+        ours, theirs = np.median(rounds, axis=0)
         mark = "  missed" if theirs < target * ours else ""
         print(f"{name:<46}{theirs:>16.3f}{ours:>8.3f}{theirs / ours:>7.2f}×{target:>7}×{mark}")
 
