@@ -23,6 +23,7 @@ N_CELLS = 320
 #: Sweeps that are checked together pass through the same splits, so each needs fewer cells.
 _SHARED_CELLS, FEWEST_CELLS = 4 * N_CELLS, 160
 _WITNESSES_PER_KIND, _CELLS_PER_WITNESS = 16, 4
+_DRAWS = np.random.default_rng(0).random((3, N_CELLS))
 
 #: (2, cells): the row and the point of each.
 Cells = Ints
@@ -79,7 +80,8 @@ class Checker:
         if cells.size:
             # Like predictions take like paths down a tree, which the processor can then foresee.
             cells = cells[:, np.argsort(ice[tuple(cells)])]
-            expected = self._model.predict(sweep.cells(table, *cells), query.scale)
+            X = sweep.cells(self._model.input_from(table), *cells)
+            expected = self._model.predict(X, query.scale)
             self._compare(ice[tuple(cells)], expected[:, query.output])
         self._passed |= {feature, oddity}
 
@@ -98,12 +100,16 @@ def _spread_cells(table: Table, sweep: Sweep, count: int = N_CELLS) -> Cells:
     n_rows, n_points = table.n_rows, sweep.points.n_rows
     if n_rows * n_points <= count:
         return np.indices((n_rows, n_points)).reshape(2, -1)
-    rng = np.random.default_rng([n_points, *sweep.columns])
-    rows, points = (
-        rng.choice(size, min(size, count), replace=False).take(np.arange(count), mode="wrap")
-        for size in (n_rows, n_points)
-    )
-    return np.array([np.sort(rows), rng.permutation(points)])
+    # Whole multiples of a random fraction have fractions that are pairwise independent.
+    for_rows, for_points, for_order = _DRAWS[:, :count] * (1 + sum(sweep.columns)) % 1
+    points = _one_per_stretch(n_points, for_points)
+    return np.array([_one_per_stretch(n_rows, for_rows), points[for_order.argsort()]])
+
+
+def _one_per_stretch(size: int, draws: Floats) -> Ints:
+    """For each draw from 0 to 1, a position in its own equal share of `size`."""
+    bounds = np.arange(len(draws) + 1) * size // len(draws)
+    return bounds[:-1] + (draws * (bounds[1:] - bounds[:-1])).astype(np.intp)
 
 
 def _odd_cells(witnesses: Witnesses, n_partners: int) -> Cells:

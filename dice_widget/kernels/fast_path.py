@@ -111,9 +111,7 @@ class FastPath:
         rows = _scrambled(self._table)
         self.ice(Query(rows, Sweep.unchanged(rows), output, scale))
         link, score = member.link(output, len(self._model.outputs), is_raw=self._is_raw(scale))
-        return TreeModel(
-            member.reading, member.sources, lambda table: member.encode(table.native()), score, link
-        )
+        return TreeModel(member.reading, member.sources, member.encode, score, link)
 
     def _run(self, query: Query, runs: Sequence[Run], row_ns: float) -> Floats:
         n_rows = query.table.n_rows

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dice_widget.data.tables.base import Floats, Ints, Table
+from dice_widget.data.tables.base import Floats, Ints, Table, flags_at
 from dice_widget.data.tables.convert import copy_table
 from dice_widget.data.tables.native import are_equal
 from dice_widget.data.tables.pandas import renumbered
@@ -62,7 +62,7 @@ class Member:
         self.sources = column_sources(steps, table)
         self.kept_bytes = 0
         self._steps = steps
-        self._call = model.conditions.call
+        self._call, self._input_from = model.conditions.call, model.input_from
         self._kept: dict[tuple[int, int], _Block] = {}  # by their bounds
 
     def link(self, output: int, n_outputs: int, *, is_raw: bool) -> tuple[links.Link, int]:
@@ -78,8 +78,8 @@ class Member:
         link, index = self.link(output, n_outputs, is_raw=is_raw)
         return link(score, index, self.kernel.n_scores)
 
-    def encode(self, X: Any) -> Any:
-        return self._encoded(self._transformed(X))
+    def encode(self, table: Table) -> Any:
+        return self._encoded(self._transformed(self._input_from(table).native()))
 
     def block(self, table: Table, rows: Ints) -> _Block:
         """The prepared `rows`, which ascend."""
@@ -87,7 +87,7 @@ class Member:
         may_keep = table is self.table and bounds[1] - bounds[0] == len(rows)
         if may_keep and bounds in self._kept:
             return self._kept[bounds]
-        X = self._transformed(table.build(rows))
+        X = self._transformed(self._input_from(table).build(rows))
         matrix = self._encoded(X)
         block = self._prepared(X, matrix)
         if may_keep and (len(self._kept) + 1) * self.kernel.kept_bytes(matrix) <= self.kept_bytes:
@@ -134,8 +134,8 @@ class Run:
         #: The encoded points. Of a traced sweep, they are known only after the first block.
         self.points: Any = None
         if member.sources is not None:
-            points = member.encode(query.sweep.points.native())
-            self._set_points(points, np.isin(member.sources, query.sweep.columns))
+            is_swept = flags_at(list(query.sweep.columns), len(query.table.labels))
+            self._set_points(member.encode(query.sweep.points), is_swept[member.sources])
 
     def row_ns(self, scores: Sequence[int]) -> float:
         """About how long the scores take per row, or 0 if that is not known."""

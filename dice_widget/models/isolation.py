@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from dice_widget.data.memory import Remembering
-from dice_widget.models.library import Library, is_known, is_library_code, library_of
+from dice_widget.models.library import is_known, is_library_code, library_of
 from dice_widget.models.pipelines import owner_of
 from dice_widget.models.scoring import Method
 from dice_widget.models.turns import reachable_parts, turn
@@ -65,7 +65,6 @@ class _Pickler(pickle.Pickler):
         #: What the copy gets as it is: that code, and the parts that are copied already.
         self.shared: list[Any] = []
         self.runs_given_function = False
-        self._libraries: dict[type, Library] = {}
 
     def reducer_override(self, value: Any) -> Any:
         if value is _shared:
@@ -73,9 +72,7 @@ class _Pickler(pickle.Pickler):
         if isinstance(value, (type, FunctionType)):
             self.code.append(value)
             return self._by_number(value)
-        if type(value) not in self._libraries:
-            self._libraries[type(value)] = library_of(value)
-        library = self._libraries[type(value)]
+        library = library_of(value)
         if (copy := library.direct_copy(value)) is not None:
             return self._by_number(copy)
         self.runs_given_function |= library.runs_given_function(value)

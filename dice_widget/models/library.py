@@ -9,14 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pkgutil import iter_modules
 from types import MappingProxyType
 from typing import Any
 
 from dice_widget.data.tables.base import Table
-from dice_widget.models.scoring import Method, Scoring, classes_by_target, method_scoring
+from dice_widget.models.scoring import Scoring, classes_by_target, method_scoring
 
 _FOLDER = "dice_widget.models.libraries"
 _STATELESS_PACKAGES = "builtins collections copyreg dice_widget numpy pandas scipy _loss"
@@ -57,9 +57,9 @@ class Library:
     def scoring(self, estimator: Any) -> Scoring:
         return self.with_classes(estimator, method_scoring(estimator))
 
-    def quickened(self, estimator: Any, method: Method) -> Method:
-        """One of its methods, or a function that gives the same numbers at less cost per call."""
-        return method
+    def quickened(self, estimator: Any, scoring: Scoring) -> Scoring:
+        """The estimator's scoring, or one that gives the same numbers at less cost per call."""
+        return scoring
 
     def direct_copy(self, estimator: Any) -> Any:
         """A copy that runs only library code, if it can be had sooner than by pickling, or None."""
@@ -144,7 +144,12 @@ def package_of(code: Any) -> str:
 
 def library_of(estimator: Any) -> Library:
     """The library of the estimator's class, or else of the nearest class that it extends."""
-    libraries = (library_named(package_of(base)) for base in type(estimator).__mro__)
+    return _library_of_class(type(estimator))
+
+
+@lru_cache(maxsize=256)
+def _library_of_class(kind: type) -> Library:
+    libraries = (library_named(package_of(base)) for base in kind.__mro__)
     return next((library for library in libraries if library is not UNKNOWN), UNKNOWN)
 
 

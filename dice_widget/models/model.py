@@ -13,7 +13,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dice_widget.data.sample import spread_out
-from dice_widget.data.tables.base import NO_ROWS, Ints, Table
+from dice_widget.data.tables.base import NO_ROWS, Ints, Table, flags_at
 from dice_widget.data.tables.pandas import renumbered
 from dice_widget.models.isolation import Conditions, private_copy
 from dice_widget.models.library import is_known, library_of
@@ -33,7 +33,7 @@ from dice_widget.models.pipelines import (
     wrapper_hint,
 )
 from dice_widget.models.probe import Probe, unanswered_rows
-from dice_widget.models.schema import require_fitted, require_same_columns
+from dice_widget.models.schema import fitted_names, require_fitted, require_same_columns
 from dice_widget.models.scoring import Kind, LeftOut, Method, Scoring
 
 Scale = Literal["response", "link", "log"]
@@ -87,6 +87,7 @@ class Model:
         if takes_offset:
             self._zero_offset(estimator)
         self.scoring = model_scoring(self.estimator)
+        self._takes_arrays = self.scoring.takes_arrays and fitted_names(own) == [*table.labels]
         shared = (self.estimator, self.scoring.response) if runs_own_code else ()
         self.conditions = Conditions(*shared)
         self.skipped_rows = self._skipped_rows(table)
@@ -162,6 +163,10 @@ class Model:
             X = renumbered(X)
         return self._by_output(self._matrix(raw or self.scoring.response, X), is_raw=bool(raw))
 
+    def input_from(self, table: Table) -> Table:
+        """The table to build this model's input from. On few rows, frames cost more than trees."""
+        return table.without_labels() if self._takes_arrays else table
+
     def response_of(self, raw: np.ndarray) -> np.ndarray:
         """The response for raw scores in an array of any shape, given `takes_offset`."""
         inverse_link = self.scoring.inverse_link
@@ -216,13 +221,14 @@ class Model:
 
     def _first_trial(self, table: Table, *, may_need_all: bool) -> tuple[Table, Any]:
         """Some rows and the model's result for them: all rows, if it raises on a few."""
-        rows = np.delete(np.arange(table.n_rows), self.skipped_rows)
+        rows = (~flags_at(self.skipped_rows, table.n_rows)).nonzero()[0]
         if not len(rows):
             raise ModelError("The model takes no row with a blank, and every row of X has one.")
         few = table.take(rows[spread_out(len(rows), _PROBE_ROWS)])
         with self._as_model_error():
             try:
-                return few, self.conditions.call(self.scoring.response, few.native())
+                X = self.input_from(few).native()
+                return few, self.conditions.call(self.scoring.response, X)
             except Exception:
                 if not may_need_all or few.n_rows == table.n_rows:
                     raise

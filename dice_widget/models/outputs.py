@@ -130,7 +130,7 @@ def are_shares(matrix: np.ndarray) -> bool:
 
 def are_probabilities(matrix: np.ndarray) -> bool:
     """Whether each row shares out 1 among several columns."""
-    return matrix.shape[1] > 1 and matrix.min() >= 0 and np.allclose(matrix.sum(axis=1), 1)
+    return matrix.shape[1] > 1 and matrix.min() >= 0 and abs(matrix.sum(axis=1) - 1).max() <= 1e-5
 
 
 def outputs_of(scoring: Scoring, predicted: Any, width: int) -> Outputs:

@@ -55,13 +55,14 @@ def model_scoring(model: Any) -> Scoring:
         scoring = library_of(final).scoring(final)
     except NoPredictions as error:
         raise TypeError(f"{error}{wrapper_hint(final)}") from None
-    scoring = replace(scoring, response=library_of(final).quickened(final, scoring.response))
+    scoring = library_of(final).quickened(final, scoring)
     if not steps:
         return scoring
     # Pipeline's own methods do the same, but cannot reach a booster's raw scores.
     transform = partial(transformed, steps)
     raw = scoring.raw and chained(transform, scoring.raw)
-    return replace(scoring, response=chained(transform, scoring.response), raw=raw)
+    response = chained(transform, scoring.response)
+    return replace(scoring, response=response, raw=raw, takes_arrays=False)
 
 
 def model_name(model: Any) -> str:

@@ -63,6 +63,8 @@ class Scoring:
         Whether each column answers a question of its own, rather than standing for a class.
     is_pairwise : bool
         Whether each column sets one class against another.
+    takes_arrays : bool
+        Whether an array does as well as a frame of floats with the fitted names.
     """
 
     response: Method
@@ -76,6 +78,7 @@ class Scoring:
     classes: Classes = ()
     is_multi_label: bool = False
     is_pairwise: bool = False
+    takes_arrays: bool = False
 
     @property
     def quantity(self) -> str:

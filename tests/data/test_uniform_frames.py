@@ -25,6 +25,7 @@ def test_it_builds_the_frames_that_pandas_would(dtype):
         [
             *(table.build(ROWS, [Swap(donor, (0, 2), DONORS)]) for donor in tables),
             table.take(ROWS).filled(1, [7, 9], ROWS[:1]).native(),
+            table.take(ROWS).take(DONORS).native(),
             table.column(2).to_frame(),
         ]
         for table in tables

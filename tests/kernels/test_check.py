@@ -11,7 +11,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 
 from dice_widget import DiceExplainer
 from dice_widget.kernels import fast_path
-from dice_widget.kernels.check import FEWEST_CELLS
+from dice_widget.kernels.check import FEWEST_CELLS, N_CELLS, _spread_cells
 from dice_widget.kernels.engine import Engine
 from dice_widget.kernels.progress import step, watching
 from dice_widget.models.libraries import read
@@ -90,6 +90,18 @@ def test_a_fault_that_only_a_later_feature_reaches_is_caught(monkeypatch, announ
     engine.expect(sweeps if announced else [], "response")
     kernels = [engine.ice(engine.table, sweep, 0, "response")[1] for sweep in sweeps]
     assert kernels == ["trees", "predict"]
+
+
+@pytest.mark.parametrize("n_points", [2, 30, 320, 700])
+def test_the_cells_are_from_other_rows_and_cover_the_grid(n_points):
+    engine = engine_for(BOOSTER, X)
+    sweeps = [sweep_of(engine, column, np.linspace(0, 1, n_points)) for column in (0, 1)]
+    (rows, points), other = (_spread_cells(engine.table, sweep) for sweep in sweeps)
+    assert len(set(rows)) == N_CELLS
+    assert len(set(points)) == min(n_points, N_CELLS)
+    assert np.diff([-1, *np.sort(points), n_points]).max() <= 1 + 2 * n_points // N_CELLS
+    assert abs(np.corrcoef(rows, points)[0, 1]) < 0.2
+    assert abs(np.corrcoef(other[1], points)[0, 1]) < 0.2
 
 
 def test_one_call_checks_all_announced_features(monkeypatch):

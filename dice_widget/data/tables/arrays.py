@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -35,31 +35,33 @@ class ArrayTable(Table):
     def _cells(self, array: np.ndarray, position: int) -> np.ndarray:
         return array[:, position]
 
+    def cells(self, position: int) -> np.ndarray:
+        return self._cells(self.array, position)
+
     def _gather(self, rows: Ints, swaps: Sequence[Swap]) -> np.ndarray:
         array = self.array.take(rows, axis=0)
         for donor, columns, donor_rows in swaps:
             for position in columns:
-                donated = self._cells(cast(ArrayTable, donor).array, position)
-                self._cells(array, position)[:] = donated[donor_rows]
+                self._cells(array, position)[:] = donor.cells(position)[donor_rows]
         return array
 
     def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
         return self._gather(rows, swaps)
 
-    def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Table:
+    def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Self:
         return type(self)(self._gather(rows, swaps), self.labels)
 
     def column(self, position: int) -> pd.Series:
-        cells = self._cells(self.array, position)
+        cells = self.cells(position)
         if cells.ndim > 1 or cells.dtype.kind in "OSTU":
             return pd.Series(cells.tolist(), dtype=object)
         return pd.Series(cells.astype(cells.dtype.newbyteorder("="), copy=False), copy=False)
 
-    def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
+    def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Self:
         array = self.array[:1].repeat(len(values) + len(copied), axis=0)
         cells = self._cells(array, position)
         cells[: len(values)] = values
-        cells[len(values) :] = self._cells(self.array, position)[copied]
+        cells[len(values) :] = self.cells(position)[copied]
         return type(self)(array, self.labels)
 
     def constant_columns(self) -> set[int]:

@@ -94,6 +94,14 @@ class Table(ABC):
     def native(self) -> Any:
         return self.build(np.arange(self.n_rows))
 
+    def cells(self, position: int) -> np.ndarray:
+        """One column as an array, for reading only."""
+        return self.column(position).to_numpy()
+
+    def without_labels(self) -> Table:
+        """A table that builds plain arrays, if this one is a frame that is held as one."""
+        return self
+
     def constant_columns(self) -> set[int]:
         """The columns that hold one value, or only missing ones."""
         # The first rows settle most columns without a pass over the whole table.
@@ -127,6 +135,12 @@ def _varies(column: pd.Series) -> bool:
 def numbers_vary(numbers: np.ndarray) -> Any:
     """For each column of numbers, whether it holds more than one value. NaN counts as one."""
     return (numbers != numbers[0]).any(axis=0) & ~np.isnan(numbers).all(axis=0)
+
+
+def flags_at(positions: Any, size: int) -> np.ndarray:
+    flags = np.zeros(size, dtype=bool)
+    flags[positions] = True
+    return flags
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from dice_widget.data.labels import plain_label
+from dice_widget.data.tables.arrays import ArrayTable
 from dice_widget.data.tables.base import NO_ROWS, Ints, Swap, Table
 
 #: pandas holds a frame twice over while it copies it, so a longer one goes column by column.
@@ -28,7 +30,9 @@ class PandasTable(Table):
     @classmethod
     def copy_of(cls, X: pd.DataFrame) -> PandasTable:
         if len(X) <= _LONG and _is_uniform(X):
-            return UniformTable(np.array(X.to_numpy(), order="C"), X.index, X.columns)
+            labels = tuple(map(plain_label, X.columns.tolist()))
+            plain = ArrayTable(np.array(X.to_numpy(), order="C"), labels)
+            return UniformTable(plain, X.index, X.columns)
         frame = X.copy(deep=len(X) <= _LONG)
         frame.flags.allows_duplicate_labels = True
         if len(X) > _LONG:
@@ -46,9 +50,6 @@ class PandasTable(Table):
 
     def _series(self, position: int) -> pd.Series:
         return self.frame.iloc[:, position]
-
-    def _values(self, position: int) -> Any:
-        return self._series(position).array
 
     def _gather(self, rows: Ints, swaps: Sequence[Swap]) -> pd.DataFrame:
         frame = self.frame.take(rows)
@@ -89,43 +90,44 @@ class PandasTable(Table):
 
 
 class UniformTable(PandasTable):
-    """A frame of one type of number, held as an array. pandas takes far longer over each step."""
+    """A frame of one type of number, held as an array. pandas takes far longer over each step.
+
+    Its rows have the labels at `places` in `index`, or all of them.
+    """
 
     def __init__(
-        self, cells: np.ndarray, index: pd.Index, columns: pd.Index, labels: tuple[Any, ...] = ()
+        self, plain: ArrayTable, index: pd.Index, columns: pd.Index, places: Ints | None = None
     ) -> None:
-        self._cells, self._index, self._columns = cells, index, columns
-        self.n_rows = len(cells)
-        self.labels = labels or tuple(map(plain_label, columns.tolist()))
+        self._plain, self._index, self._columns, self._places = plain, index, columns, places
+        self.n_rows, self.labels = plain.n_rows, plain.labels
 
-    @property
+    @cached_property
     def index(self) -> pd.Index:
-        return self._index
+        return self._index if self._places is None else self._index.take(self._places)
+
+    def without_labels(self) -> Table:
+        return self._plain
 
     def _series(self, position: int) -> pd.Series:
-        return pd.Series(
-            self._cells[:, position], self._index, name=self.labels[position], copy=False
-        )
+        return pd.Series(self.cells(position), self.index, name=self.labels[position], copy=False)
 
-    def _values(self, position: int) -> Any:
-        return self._cells[:, position]
+    def cells(self, position: int) -> np.ndarray:
+        return self._plain.cells(position)
 
     def build(self, rows: Ints, swaps: Sequence[Swap] = ()) -> Any:
         taken = self.take(rows, swaps)
-        return pd.DataFrame(taken._cells, taken._index, self._columns, copy=False)
+        return pd.DataFrame(taken._plain.array, taken.index, self._columns, copy=False)
 
     def take(self, rows: Ints, swaps: Sequence[Swap] = ()) -> UniformTable:
-        cells = self._cells.take(rows, axis=0)
-        for donor, columns, donor_rows in swaps:
-            for position in columns:
-                cells[:, position] = cast(PandasTable, donor)._values(position)[donor_rows]
-        return UniformTable(cells, self._index.take(rows), self._columns, self.labels)
+        return self._of_rows(self._plain.take(rows, swaps), rows)
 
     def filled(self, position: int, values: Any, copied: Ints = NO_ROWS) -> Table:
-        table = self.take(np.zeros(len(values) + len(copied), dtype=np.intp))
-        table._cells[: len(values), position] = values
-        table._cells[len(values) :, position] = self._cells[copied, position]
-        return table
+        plain = self._plain.filled(position, values, copied)
+        return self._of_rows(plain, np.zeros(plain.n_rows, dtype=np.intp))
+
+    def _of_rows(self, plain: ArrayTable, rows: Ints) -> UniformTable:
+        places = np.array(rows) if self._places is None else self._places.take(rows)
+        return UniformTable(plain, self._index, self._columns, places)
 
 
 def _is_uniform(X: pd.DataFrame) -> bool:

@@ -12,13 +12,17 @@ import numpy as np
 
 from dice_widget.models.forms.reading import exact_type
 from dice_widget.models.libraries.sklearn.forests import FOREST_TYPES, TREE_TYPES
-from dice_widget.models.libraries.sklearn.overhead import MeanOfTrees, copied_forest, copied_tree
+from dice_widget.models.libraries.sklearn.overhead import (
+    MeanOfTrees,
+    copied_forest,
+    copied_tree,
+    takes_arrays,
+)
 from dice_widget.models.libraries.sklearn.readers import READERS
 from dice_widget.models.library import Library, library_of
 from dice_widget.models.pipelines import owner_of, pipeline_steps
 from dice_widget.models.scoring import (
     Kind,
-    Method,
     Scoring,
     chained,
     classes_by_target,
@@ -68,9 +72,11 @@ class ScikitLearn(Library):
             scoring = replace(scoring, raw=log_mean, raw_quantity="log mean", inverse_link=np.exp)
         return self.with_classes(estimator, scoring)
 
-    def quickened(self, estimator: Any, method: Method) -> Method:
-        is_own = _is_plain_forest(estimator) and owner_of(method) is estimator
-        return MeanOfTrees(method) if is_own else method
+    def quickened(self, estimator: Any, scoring: Scoring) -> Scoring:
+        if not (_is_plain_forest(estimator) and owner_of(scoring.response) is estimator):
+            return scoring
+        response = MeanOfTrees(scoring.response)
+        return replace(scoring, response=response, takes_arrays=takes_arrays(estimator))
 
     def direct_copy(self, estimator: Any) -> Any:
         if _is_plain_forest(estimator):

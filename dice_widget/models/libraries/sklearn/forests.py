@@ -104,7 +104,7 @@ def _as_one(records: Sequence[np.ndarray]) -> np.ndarray:
     """`np.concatenate` would compare the fields of every pair of them."""
     if len(records) == 1:
         return records[0]
-    return np.concatenate([each.view(np.uint8) for each in records]).view(records[0].dtype)
+    return np.frombuffer(b"".join(records), records[0].dtype)
 
 
 def _with_sets(nodes: Nodes, kinds: np.ndarray, bitsets: np.ndarray) -> Nodes:
