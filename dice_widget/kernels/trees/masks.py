@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
+from dice_widget.data.tables.base import flags_at
 from dice_widget.kernels.trees.bits import (
     ALL_BITS,
     BITS_OF_BYTE,
@@ -26,7 +28,7 @@ class Tests:
     """The distinct questions that the splits ask. Boosters repeat most of theirs."""
 
     def __init__(self, trees: Trees) -> None:
-        splits = np.flatnonzero(~trees.is_leaf)
+        splits = trees.splits
         key = [trees.threshold.view(np.int64).take(splits), trees.questions.take(splits)]
         if trees.categories is not None:
             key.append(trees.categories.set_of_node.take(splits))
@@ -140,26 +142,30 @@ class LeafSum:
 def _route(
     trees: Trees, tests: Tests, leaves: np.ndarray, is_varied: np.ndarray
 ) -> tuple[list[_Level], np.ndarray]:
-    """The splits above `leaves`, level by level, and the slot that each node's mask gets."""
-    is_wanted = np.zeros(trees.n_nodes, dtype=bool)
-    is_wanted[leaves] = True
-    wanted_by_level = []
-    for splits in reversed(trees.splits_by_level):
-        left = trees.left[splits]
-        wanted = splits[is_wanted[left] | is_wanted[left + 1]]
-        is_wanted[wanted] = True
-        if len(wanted):
-            wanted_by_level.append(wanted)
+    """The splits above `leaves`, level by level, and the slot that each node's mask gets.
 
+    A level's left children get a run of slots, and its right children the next.
+    """
+    is_wanted = flags_at(leaves, trees.n_nodes)
+    # Siblings lie side by side, so one wide number reads both.
+    siblings = is_wanted[trees.n_trees :].view(np.uint16)
+    stop = len(siblings)
+    for splits in reversed(trees.splits_by_level):
+        is_wanted[splits] = siblings[stop - len(splits) : stop] != 0
+        stop -= len(splits)
+
+    ranks = (siblings != 0).nonzero()[0]
+    wanted = trees.splits.take(ranks)
+    bounds = wanted.searchsorted(trees.level_starts)
+    counts = bounds[1:] - bounds[:-1]
     slot_of_node = np.zeros(trees.n_nodes, dtype=np.intp)
-    levels, start = [], 1
-    for splits in reversed(wanted_by_level):
-        varied = np.flatnonzero(is_varied[splits])
-        levels.append(_Level(slot_of_node[splits], tests.of_node[splits], varied))
-        children = np.concatenate([trees.left[splits], trees.left[splits] + 1])
-        slot_of_node[children] = np.arange(start, start + len(children))
-        start += len(children)
-    return levels, slot_of_node
+    left, left_slots = trees.n_trees + 2 * ranks, np.arange(1, len(wanted) + 1)
+    slot_of_node[left] = left_slots + bounds[:-1].repeat(counts)
+    slot_of_node[left + 1] = left_slots + bounds[1:].repeat(counts)
+
+    slots, asked, varied = (each.take(wanted) for each in (slot_of_node, tests.of_node, is_varied))
+    runs = (slice(start, stop) for start, stop in pairwise(bounds.tolist()) if start < stop)
+    return [_Level(slots[run], asked[run], varied[run].nonzero()[0]) for run in runs], slot_of_node
 
 
 def _groups(positions: np.ndarray) -> tuple[list[int], np.ndarray]:

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from dice_widget.data.tables.base import flags_at
 from dice_widget.kernels.trees.bits import (
     ALL_BITS,
     WORD_BITS,
@@ -118,9 +119,7 @@ class PointSets:
     @cached_property
     def is_varied(self) -> np.ndarray:
         """By node: whether it is among `splits`."""
-        flags = np.zeros(len(self.set_of_node), dtype=bool)
-        flags[self.splits] = True
-        return flags
+        return flags_at(self.splits, len(self.set_of_node))
 
     @property
     def is_scattered(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from dice_widget.data.tables.base import flags_at
 from dice_widget.kernels.protocol import Plan
 from dice_widget.kernels.trees.bits import WORD_BITS
 from dice_widget.kernels.trees.frontier import Frontier
@@ -68,7 +69,7 @@ class TreeKernel:
 
     def plan(self, score: int, points: Any, varied: np.ndarray, *, kept: bool) -> Plan:
         ensemble = self._reading.ensembles[score]
-        used = np.flatnonzero(np.isin(ensemble.trees.columns, varied))
+        used = np.flatnonzero(flags_at(varied, points.shape[1])[ensemble.trees.columns])
         values = self._reading.split_values(points, ensemble.trees.columns[used])
         layout = Layout.of(values) if ensemble in self._masked else Layout.line(values)
         sets = point_sets(ensemble.trees, used, values, layout)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,7 @@ class Trees:
     """
 
     level_starts: np.ndarray  # first node of each level, then the number of nodes
+    splits: np.ndarray  # the inner nodes, ascending. Their children, in order, follow the roots
     left: np.ndarray
     column: np.ndarray  # position in `columns`, in a type that just holds twice that
     threshold: np.ndarray
@@ -64,8 +66,8 @@ class Trees:
     @cached_property
     def splits_by_level(self) -> list[np.ndarray]:
         """The inner nodes of each level. Their children, in order, are the next level."""
-        bounds = pairwise(self.level_starts[:-1])
-        return [start + np.flatnonzero(~self.is_leaf[start:stop]) for start, stop in bounds]
+        bounds = (self.level_starts[1:] - self.n_trees) // 2
+        return [self.splits[start:stop] for start, stop in pairwise(bounds.tolist())]
 
     @cached_property
     def questions(self) -> np.ndarray:
@@ -119,37 +121,50 @@ def build_ensemble(nodes: Nodes, values: np.ndarray, offset: float) -> Ensemble:
 
 def build_trees(nodes: Nodes) -> tuple[Trees, np.ndarray]:
     """The trees in level order, and each new node's position in `nodes`."""
-    levels, leaf_flags = _levels(nodes)
-    origin, is_leaf = np.concatenate(levels), np.concatenate(leaf_flags)
-    splits = np.flatnonzero(~is_leaf)
+    levels, inner = _levels(nodes)
+    origin, starts = np.concatenate(levels), [0, *accumulate(map(len, levels))]
+    splits = np.concatenate([start + each for start, each in zip(starts, inner, strict=False)])
     source = origin.take(splits)
+    asked = (each.take(source) for each in (nodes.column, nodes.threshold, nodes.missing_right))
+    return trees_of_splits(starts, splits, *asked, categories=_categories(nodes, origin)), origin
 
-    left = np.arange(len(origin))
-    left[splits] = np.arange(len(nodes.sizes), len(origin), 2)
-    threshold = np.full(len(origin), np.inf)
-    threshold[splits] = nodes.threshold.take(source)
-    missing_right = np.zeros(len(origin), dtype=bool)
-    missing_right[splits] = nodes.missing_right.take(source)
 
-    model_column = nodes.column.take(source)
-    is_used = np.bincount(model_column, minlength=1) > 0
-    column = np.zeros(len(origin), dtype=np.min_scalar_type(2 * is_used.sum()))
-    column[splits] = (np.cumsum(is_used) - 1).astype(column.dtype).take(model_column)
+def trees_of_splits(
+    level_starts: Sequence[int],
+    splits: np.ndarray,
+    model_column: np.ndarray,
+    threshold: np.ndarray,
+    missing_right: np.ndarray,
+    *,
+    categories: Categories | None = None,
+) -> Trees:
+    """From the inner nodes, numbered level by level, and what each of them asks."""
+    n_trees, n_nodes = level_starts[1], level_starts[-1]
 
-    categories = _categories(nodes, origin)
+    def by_node(of_splits: Any, at_leaves: Any, dtype: Any) -> np.ndarray:
+        values = np.full(n_nodes, at_leaves, dtype)
+        values[splits] = of_splits
+        return values
+
+    left = np.arange(n_nodes)
+    left[splits] = np.arange(n_trees, n_nodes, 2)
+    columns = np.bincount(model_column).nonzero()[0]
+    place = np.zeros(columns.max(initial=0) + 1, dtype=np.min_scalar_type(2 * len(columns)))
+    place[columns] = np.arange(len(columns))
+    threshold = by_node(threshold, np.inf, np.float64)
     if categories is not None:
         threshold[categories.set_of_node >= 0] = np.inf
-    trees = Trees(
-        level_starts=np.cumsum([0, *map(len, levels)]),
+    return Trees(
+        level_starts=np.array(level_starts),
+        splits=splits,
         left=left,
-        column=column,
+        column=by_node(place.take(model_column), 0, place.dtype),
         threshold=threshold,
-        missing_right=missing_right,
-        is_leaf=is_leaf,
+        missing_right=by_node(missing_right, False, bool),
+        is_leaf=by_node(False, True, bool),
         categories=categories,
-        columns=np.flatnonzero(is_used),
+        columns=columns,
     )
-    return trees, origin
 
 
 def codes_in_bitset(words: np.ndarray) -> np.ndarray:
@@ -158,20 +173,18 @@ def codes_in_bitset(words: np.ndarray) -> np.ndarray:
 
 
 def _levels(nodes: Nodes) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """Level by level: positions in `nodes`, and which are leaves. Pruned nodes are left out."""
-    roots = np.cumsum([0, *nodes.sizes[:-1]])
-    level, levels, leaf_flags = roots, [], []
+    """Level by level: positions in `nodes`, and which of those split. Pruned nodes are left out."""
+    level = roots = np.array([0, *accumulate(nodes.sizes[:-1])])
+    is_split, shift = nodes.left >= 0, roots.astype(np.int32).repeat(nodes.sizes)
+    children = np.empty((len(shift), 2), dtype=np.int32)
+    np.add(nodes.left, shift, out=children[:, 0])
+    np.add(nodes.right, shift, out=children[:, 1])
+    levels, inner = [], []
     while len(level):
-        left = nodes.left.take(level)
         levels.append(level)
-        leaf_flags.append(left < 0)
-        inner = np.flatnonzero(~leaf_flags[-1])
-        roots = roots.take(inner >> 1 if len(levels) > 1 else inner)  # one for two siblings
-        right = nodes.right.take(level.take(inner))
-        level = np.empty(2 * len(inner), dtype=np.intp)
-        np.add(left.take(inner), roots, out=level[::2])
-        np.add(right, roots, out=level[1::2])
-    return levels, leaf_flags
+        inner.append(is_split.take(level).nonzero()[0])
+        level = children.take(level.take(inner[-1]), axis=0).ravel()
+    return levels, inner
 
 
 def _categories(nodes: Nodes, origin: np.ndarray) -> Categories | None:
