@@ -144,7 +144,8 @@ def package_of(code: Any) -> str:
 
 def library_of(estimator: Any) -> Library:
     """The library of the estimator's class, or else of the nearest class that it extends."""
-    return _library_of_class(type(estimator))
+    kind: type = type(estimator)
+    return _library_of_class(kind)
 
 
 @lru_cache(maxsize=256)

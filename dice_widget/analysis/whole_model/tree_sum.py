@@ -15,7 +15,7 @@ from dice_widget.data.tables.base import Floats, Ints, Sweep, Table
 from dice_widget.kernels.fast_path import TreeModel
 from dice_widget.kernels.progress import step
 from dice_widget.kernels.trees.means import mean_scores
-from dice_widget.kernels.trees.points import Layout, PointSets, point_sets
+from dice_widget.kernels.trees.points import Layout, PointSets
 from dice_widget.models.forms.ensemble import Ensemble
 from dice_widget.models.model import Scale
 
@@ -69,7 +69,7 @@ class TreeSum:
     def _point_sets(self, sweep: Sweep) -> PointSets:
         varied = np.flatnonzero(np.isin(self._sources, sweep.columns))
         points = self.values(sweep.points)[varied]
-        return point_sets(self.ensemble.trees, varied, points, Layout.line(points))
+        return PointSets(self.ensemble.trees, varied, points, Layout.line(points))
 
 
 @remembered

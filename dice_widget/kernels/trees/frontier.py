@@ -37,7 +37,7 @@ class Frontier:
             self._kinds[sets.splits] = _FORK
         self._kinds *= (ensemble.values != 0) >= trees.is_leaf
         for sets in sweeps:
-            self._kinds[sets.unreached(trees)] = 0
+            self._kinds[sets.unreached()] = 0
 
     def steps(self, values: np.ndarray) -> np.ndarray:
         """The (positions, rows) steps along the only sweep, for the (columns, rows) values."""

@@ -21,7 +21,7 @@ from dice_widget.kernels.trees.bits import (
     present_bits,
     whole_rows,
 )
-from dice_widget.kernels.trees.points import Layout, Steps, box_steps, box_sums, descend, point_sets
+from dice_widget.kernels.trees.points import Layout, PointSets, Steps, box_steps, box_sums, descend
 from dice_widget.models.forms.ensemble import Ensemble
 
 _TABLE_CELLS = 2**21
@@ -160,7 +160,7 @@ class LeafPairs(Remembering):
     @remembered
     def _axis(self, name: Hashable) -> _Axis:
         values = self._points[self._columns[name]]
-        sets = point_sets(self._trees, self._columns[name], values, Layout.line(values))
+        sets = PointSets(self._trees, self._columns[name], values, Layout.line(values))
         bin_of_place, n_bins = _binned(sets.steps.position, values.shape[1])
         bin_of_point = np.empty_like(bin_of_place)
         bin_of_point[sets.layout.order] = bin_of_place

@@ -106,15 +106,40 @@ class Steps(NamedTuple):
         return np.arange(len(owner)) + shift.take(owner), owner
 
 
-@dataclass(frozen=True)
 class PointSets:
-    """For every node, the grid points that the splits on the varied columns let through."""
+    """For every node, the grid points that the splits on the varied columns let through.
 
-    layout: Layout
-    varied: np.ndarray  # positions in `trees.columns`
-    splits: np.ndarray  # the nodes that split on those
-    set_of_node: np.ndarray  # 0, which holds every point, unless it lies below such a split
-    sets: np.ndarray  # as bits, in the layout's order
+    `varied` holds positions in `trees.columns`, and `points` has a row for each of them.
+    """
+
+    def __init__(
+        self, trees: Trees, varied: np.ndarray, points: np.ndarray, layout: Layout
+    ) -> None:
+        self._trees, self.varied, self.layout = trees, varied, layout
+        self._points = points.take(layout.order.take(padded_positions(len(layout.order))), axis=1)
+
+    @cached_property
+    def _descended(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return descend(self._trees, self.varied, self._points)
+
+    @property
+    def splits(self) -> np.ndarray:
+        """The nodes that split on the varied columns."""
+        return self._descended[0]
+
+    @property
+    def sets(self) -> np.ndarray:
+        """As bits, in the layout's order."""
+        return self._descended[1]
+
+    @property
+    def set_of_node(self) -> np.ndarray:
+        """0, which holds every point, unless the node lies below one of `splits`."""
+        return self._descended[2]
+
+    def going_right(self, splits: np.ndarray) -> np.ndarray:
+        """For some of `splits`, the points that each would send right."""
+        return _going_right(self._trees, splits, self.varied, self._points)
 
     @cached_property
     def is_varied(self) -> np.ndarray:
@@ -157,11 +182,11 @@ class PointSets:
             following = np.append(following, next_runs)
         return starts.clip(0, n_points), stops.clip(0, n_points), following
 
-    def unreached(self, trees: Trees) -> np.ndarray:
+    def unreached(self) -> np.ndarray:
         """The children of `splits` that no point gets to."""
         # `any` is slow along so short an axis.
         empty = np.flatnonzero(reduce(np.bitwise_or, self.sets[1:].T) == 0)
-        return trees.left.take(self.splits.take(empty >> 1)) + (empty & 1)
+        return self._trees.left.take(self.splits.take(empty >> 1)) + (empty & 1)
 
     def _grid_steps(self) -> Steps:
         distinct, renumbered = distinct_rows(self.sets)
@@ -179,14 +204,11 @@ class PointSets:
         return Steps(first[renumbered], counts[renumbered], position, height)
 
 
-def point_sets(trees: Trees, varied: np.ndarray, points: np.ndarray, layout: Layout) -> PointSets:
-    """Send the points down the trees.
-
-    `varied` holds positions in `trees.columns`, and `points` has a row for each of them.
-    """
-    padded = layout.order.take(padded_positions(len(layout.order)))
-    splits, sets, set_of_node = descend(trees, varied, points.take(padded, axis=1))
-    return PointSets(layout, varied, splits, set_of_node, sets)
+def _going_right(
+    trees: Trees, splits: np.ndarray, varied: np.ndarray, points: np.ndarray
+) -> np.ndarray:
+    by_column = dict(zip(varied.tolist(), points, strict=True))
+    return right_bits(trees, splits, by_column.__getitem__, points.shape[1])[:-1]
 
 
 def descend(
@@ -197,8 +219,7 @@ def descend(
     The points fill whole words. Set 0 is all of them, and split i makes sets 2i + 1 and 2i + 2.
     """
     splits = trees.splits_on(varied)
-    by_column = dict(zip(varied.tolist(), points, strict=True))
-    right = right_bits(trees, splits, by_column.__getitem__, points.shape[1])
+    right = _going_right(trees, splits, varied, points)
     sets = np.empty((2 * len(splits) + 1, right.shape[1]), dtype=np.uint64)
     sets[0] = ALL_BITS
     made = whole_rows(sets)[1:].reshape(-1, 2)

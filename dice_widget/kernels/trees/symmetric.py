@@ -1,51 +1,60 @@
-"""The rows' side of the tree kernel for symmetric trees: a row's answers number its leaf."""
+"""The tree kernel for symmetric trees: a row's answers and a point's number a leaf together."""
 
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from dice_widget.kernels.trees.bits import chunks, unpack
 from dice_widget.kernels.trees.masks import LOOK_UP_NS, Tests, looked_up
 from dice_widget.kernels.trees.points import PointSets, Step
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 
-MAX_DEPTH = 10  # the tables of deeper trees would take too much memory
+MAX_DEPTH = 10  # the tables of deeper trees would take longer than the rows
 _NO_SPLIT = -1  # the last of the answers, which no row gives
+_CHUNK_CELLS = 2**20
 
 
 class SymmetricSum:
     """Adds up the steps of all the leaves, with one look-up per tree and position.
 
-    The bits of the varied splits are left at 0, so the leaves that differ only in those share an
-    entry of the tree's table.
+    A point's bits pick a leaf to count from, and a row's bits say how far to count. So a step's
+    table is a difference of runs of the leaves' values.
     """
 
-    def __init__(self, ensemble: Ensemble, tests: Tests, sets: PointSets) -> None:
-        splits, first_leaves = _spines(ensemble.trees)
+    def __init__(self, ensemble: Ensemble, tests: Tests, points: PointSets) -> None:
+        trees, layout = ensemble.trees, points.layout
+        splits, first_leaves = _spines(trees)
         is_split = splits != _NO_SPLIT
-        is_fixed = is_split & ~sets.is_varied[splits]
+        is_varied = is_split & np.isin(trees.column[splits], points.varied)
 
-        n_leaves = 2 ** is_split.sum(axis=1)
-        tree, number = np.nonzero(np.arange(n_leaves.max()) < n_leaves[:, None])
-        leaves = first_leaves[tree] + number
-        entry = number & (is_fixed @ 2 ** np.arange(splits.shape[1]))[tree]
-        step, leaf = sets.steps.of(sets.set_of_node[leaves])
-        weights = sets.steps.height[step] * ensemble.values[leaves[leaf]]
+        width, start = 2 ** len(trees.splits_by_level), first_leaves.min()
+        # Run 0 holds zeros, for what lies before the first point.
+        values = np.concatenate([np.zeros(width), ensemble.values[start:], np.zeros(width)])
+        self._runs = sliding_window_view(values, width)
+        first_runs = (first_leaves - start + width).astype(np.int32)
 
-        n_trees, width = len(splits), n_leaves.max()
-        keys = sets.steps.position[step] * n_trees + tree[leaf]
-        is_used = np.bincount(keys) > 0
-        table = (np.cumsum(is_used) - 1)[keys]
-        positions, trees = np.divmod(np.flatnonzero(is_used), n_trees)
-        cells = np.bincount(table * width + entry[leaf], weights, len(trees) * width)
-        self._positions, self._tables = positions.tolist(), cells.reshape(-1, width)
-        self._tests = np.where(is_fixed, tests.of_node[splits], _NO_SPLIT)[trees]
+        found = []
+        for chunk in chunks(trees.n_trees, _CHUNK_CELLS // len(layout.order)):
+            numbers = _numbers(splits[chunk], is_varied[chunk], points)
+            position, tree, corners = _changes(numbers + first_runs[chunk, None], layout.shape)
+            found.append((position, tree + chunk.start, corners))
+        position, tree, corners = map(np.concatenate, zip(*found, strict=True))
+        order = np.argsort(position, kind="stable")
+        self._positions, self._corners = position[order].tolist(), corners[order]
+        self._tests = np.where(is_split > is_varied, tests.of_node[splits], _NO_SPLIT)[tree[order]]
         #: About how long `steps` takes per row.
-        self.row_ns = LOOK_UP_NS * len(trees)
+        self.row_ns = LOOK_UP_NS * len(order)
 
     def steps(self, answers: np.ndarray, n_rows: int) -> Iterator[Step]:
         """By ascending position, given the tests' answers for the rows."""
-        entries = looked_up(answers, self._tests, self._tables.__getitem__, n_rows)
+        entries = looked_up(answers, self._tests, self._tables, n_rows)
         return zip(self._positions, entries, strict=True)
+
+    def _tables(self, steps: slice) -> np.ndarray:
+        own, before, *above = (self._runs[each] for each in self._corners[steps].T)
+        own -= before
+        return own - (above[0] - above[1]) if above else own
 
 
 def _spines(trees: Trees) -> tuple[np.ndarray, np.ndarray]:
@@ -56,3 +65,29 @@ def _spines(trees: Trees) -> tuple[np.ndarray, np.ndarray]:
         splits[going] = np.column_stack([nodes[going], splits[going, :-1]])
         nodes = trees.left[nodes]
     return splits, nodes
+
+
+def _numbers(splits: np.ndarray, is_varied: np.ndarray, points: PointSets) -> np.ndarray:
+    """(trees, positions): the bits that the points give to the number of a leaf."""
+    numbers = np.zeros((len(splits), len(points.layout.order)), dtype=np.int16)
+    bits, owners = np.nonzero(is_varied.T)
+    right = points.going_right(splits[owners, bits])
+    for bit in set(bits.tolist()):
+        is_own = bits == bit
+        numbers[owners[is_own]] += unpack(right[is_own], numbers.shape[1]) * np.int16(1 << bit)
+    return numbers
+
+
+def _changes(runs: np.ndarray, shape: tuple[int, int]) -> tuple[np.ndarray, ...]:
+    """Where the (trees, positions) runs make a step: its position, tree, and runs around it.
+
+    Those are its own and the one before, and in a layout of several rows the two above them.
+    """
+    padded = np.zeros((len(runs), shape[0] + 1, shape[1] + 1), dtype=runs.dtype)
+    padded[:, 1:, 1:] = runs.reshape(len(runs), *shape)
+    corners = padded[:, 1:, 1:], padded[:, 1:, :-1], padded[:, :-1, 1:], padded[:, :-1, :-1]
+    own, before, above, diagonal = corners
+    steps = ((own != before) | (above != diagonal)) & ((own != above) | (before != diagonal))
+    tree, position = np.divmod(np.flatnonzero(steps), runs.shape[1])
+    at = tree, *np.divmod(position, shape[1])
+    return position, tree, np.column_stack([each[at] for each in corners[: 2 * min(shape[0], 2)]])

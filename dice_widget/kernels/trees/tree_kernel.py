@@ -13,7 +13,7 @@ from dice_widget.kernels.protocol import Plan
 from dice_widget.kernels.trees.bits import WORD_BITS
 from dice_widget.kernels.trees.frontier import Frontier
 from dice_widget.kernels.trees.masks import LeafSum, Tests
-from dice_widget.kernels.trees.points import Layout, PointSets, point_sets
+from dice_widget.kernels.trees.points import Layout, PointSets
 from dice_widget.kernels.trees.scattered import LeafProduct
 from dice_widget.kernels.trees.symmetric import MAX_DEPTH, SymmetricSum
 from dice_widget.models.forms.ensemble import Ensemble, Trees
@@ -72,7 +72,7 @@ class TreeKernel:
         used = np.flatnonzero(flags_at(varied, points.shape[1])[ensemble.trees.columns])
         values = self._reading.split_values(points, ensemble.trees.columns[used])
         layout = Layout.of(values) if ensemble in self._masked else Layout.line(values)
-        sets = point_sets(ensemble.trees, used, values, layout)
+        sets = PointSets(ensemble.trees, used, values, layout)
         if ensemble not in self._masked or (ensemble.trees.is_deep and sets.is_scattered):
             return _frontier_plan(ensemble, sets)
         if sets.is_scattered:

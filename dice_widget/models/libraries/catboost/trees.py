@@ -15,7 +15,7 @@ import pandas as pd
 from dice_widget.data.tables.base import factorized
 from dice_widget.data.tables.convert import copy_table
 from dice_widget.models import links
-from dice_widget.models.forms.ensemble import Ensemble, Nodes, build_trees
+from dice_widget.models.forms.ensemble import Ensemble, Trees, trees_of_splits
 from dice_widget.models.forms.reading import (
     BORDER,
     LeafReading,
@@ -60,12 +60,14 @@ def read(estimator: Any) -> TreeReading | LeafReading:
             link=_link(estimator),
             encode=partial(_encode, categorical),
         )
-    nodes = _nodes(depths, splits, list(numbers.values()))
-    trees, origin = build_trees(nodes)
-    values = np.zeros((len(offsets), len(nodes.left)))
-    values[:, np.flatnonzero(nodes.left < 0)] = leaves.T
+    trees = _trees(depths, splits, list(numbers.values()))
+    if np.ptp(depths):  # level by level, the leaves of shallower trees come first
+        leaves = leaves[np.argsort(depths.astype(np.int8).repeat(2**depths), kind="stable")]
+    values = np.zeros((len(offsets), trees.n_nodes))
+    for score, by_node in enumerate(values):
+        by_node[trees.is_leaf] = leaves[:, score]
     return TreeReading(
-        ensembles=[Ensemble(trees, values[at].take(origin), b) for at, b in enumerate(offsets)],
+        ensembles=[Ensemble(trees, *each) for each in zip(values, offsets, strict=True)],
         link=_link(estimator),
         encode=as_float32,
         step_ns=0.1,
@@ -118,22 +120,19 @@ def _link(estimator: Any) -> links.Link:
     return links.exponential if is_regressor and loss in ("Poisson", "Tweedie") else links.identity
 
 
-def _nodes(depths: np.ndarray, splits: np.ndarray, numbers: Sequence[_Number]) -> Nodes:
-    """Full binary trees, each in heap order."""
+def _trees(depths: np.ndarray, splits: np.ndarray, numbers: Sequence[_Number]) -> Trees:
+    """Full binary trees, with one split repeated across each level of a tree."""
     columns, borders, missing_above = zip(*numbers, strict=True)
-    number_of_split = np.repeat(np.arange(len(numbers)), list(map(len, borders)))
-    tree, level = np.nonzero(np.arange(depths.max() + 1) <= depths[:, None])
-    # The level of the leaves takes some other split, which nothing reads.
-    by_level = splits.take(np.cumsum(depths)[tree] - 1 - level, mode="clip")
-    number, widths, sizes = number_of_split[by_level], 2**level, 2 ** (depths + 1) - 1
-    left = np.arange(1, 2 * sizes.sum(), 2, dtype=np.int32)
-    left -= np.repeat(2 * (np.cumsum(sizes) - sizes).astype(np.int32), sizes)
-    left[np.repeat(level == depths[tree], widths)] = -1
-    return Nodes(
-        sizes=sizes.tolist(),
-        left=left,
-        right=left + 1,
-        column=np.array(columns, dtype=np.int32)[number].repeat(widths),
-        threshold=np.concatenate(borders)[by_level].repeat(widths),
-        missing_right=np.array(missing_above)[number].repeat(widths),
+    is_reached = np.arange(depths.max() + 1)[:, None] <= depths
+    level, tree = np.nonzero(is_reached)
+    is_split, level_sizes = level < depths[tree], is_reached.sum(axis=1) << np.unique(level)
+    asked = splits[(np.cumsum(depths)[tree] - 1 - level)[is_split]]
+    number = np.repeat(np.arange(len(numbers)), list(map(len, borders)))[asked]
+    widths = 2 ** level[is_split]
+    return trees_of_splits(
+        [0, *np.cumsum(level_sizes)],
+        np.flatnonzero(is_split.repeat(2**level)),
+        np.array(columns)[number].repeat(widths),
+        np.concatenate(borders)[asked].repeat(widths),
+        np.array(missing_above)[number].repeat(widths),
     )

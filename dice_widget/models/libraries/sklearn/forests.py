@@ -100,7 +100,7 @@ def tree_nodes(members: Sequence[Any]) -> Nodes:
     return _with_sets(nodes, kinds, joined("left_cat_bitset")) if kinds.any() else nodes
 
 
-def _as_one(records: Sequence[np.ndarray]) -> np.ndarray:
+def _as_one(records: Sequence[Any]) -> np.ndarray:
     """`np.concatenate` would compare the fields of every pair of them."""
     if len(records) == 1:
         return records[0]
