@@ -149,7 +149,8 @@ class LeafReading(Reading):
     values : sequence of ndarray
         For each tree, the (scores, leaves) values.
     borders : ndarray of BORDER
-        All that the splits ask about the columns that are not `categorical`.
+        All that the splits ask about the columns that are not `categorical`. Those of one
+        split lie together.
     """
 
     leaves: Callable[[Any, int, int], np.ndarray]

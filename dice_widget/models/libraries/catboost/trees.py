@@ -5,9 +5,10 @@ is on a number, a level, or a statistic of levels crossed with splits on numbers
 all that it may split on in that order, and lists a tree's splits from the bottom up.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,9 @@ from dice_widget.models.forms.reading import (
 from dice_widget.models.libraries.catboost.stored import Stored
 
 _NAN_ABOVE = 2
+
+#: A column, a border, and whether NaN lies above it.
+_Asked: TypeAlias = tuple[int, float, bool]
 
 
 class _Number(NamedTuple):
@@ -47,20 +51,17 @@ def read(estimator: Any) -> TreeReading | LeafReading:
     leaves = scale * stored.array("values", "<f8").reshape(np.sum(2**depths), -1)
     offsets = np.broadcast_to(np.asarray(bias, dtype=float), leaves.shape[1])
     if categorical:
-        asked = list(_asked_of_numbers(stored, numbers))
-        own = enumerate(np.split(splits, np.cumsum(depths[:-1])))
-        places = [(tree, bit, split) for tree, each in own for bit, split in enumerate(each)]
-        borders = [(tree, bit, *each) for tree, bit, split in places for each in asked[split]]
+        by_score, bounds = leaves.T.copy(), pairwise([0, *np.cumsum(2**depths).tolist()])
         return LeafReading(
             leaves=estimator.calc_leaf_indexes,
-            values=[each.T.copy() for each in np.split(leaves, np.cumsum(2 ** depths[:-1]))],
+            values=[by_score[:, start:stop] for start, stop in bounds],
             offsets=offsets,
-            borders=np.array(borders, dtype=BORDER),
+            borders=_borders(depths, splits, stored, numbers),
             categorical=categorical,
             link=_link(estimator),
             encode=partial(_encode, categorical),
         )
-    trees = _trees(depths, splits, list(numbers.values()))
+    trees = _trees(depths, splits, _number_splits(numbers.values()))
     if np.ptp(depths):  # level by level, the leaves of shallower trees come first
         leaves = leaves[np.argsort(depths.astype(np.int8).repeat(2**depths), kind="stable")]
     values = np.zeros((len(offsets), trees.n_nodes))
@@ -87,19 +88,38 @@ def _number(stored: Stored) -> _Number:
     return _Number(stored.integer("column", 4, -1), stored.array("borders", "<f4"), missing_above)
 
 
-def _asked_of_numbers(
-    stored: Stored, numbers: dict[int, _Number]
-) -> Iterator[list[tuple[int, float, bool]]]:
-    """For each possible split: the column, border and side for NaN of all that it depends on."""
-    for column, borders, missing_above in numbers.values():
-        yield from ([(column, border, missing_above)] for border in borders.tolist())
+def _number_splits(numbers: Iterable[_Number]) -> np.ndarray:
+    """Every possible split on a number, as a `BORDER` without its place."""
+    columns, borders, missing_above = zip(*numbers, strict=True)
+    counts = list(map(len, borders))
+    splits = np.zeros(sum(counts), BORDER)
+    splits["column"], splits["value"] = np.repeat(columns, counts), np.concatenate(borders)
+    splits["missing_above"] = np.repeat(missing_above, counts)
+    return splits
+
+
+def _crossed(stored: Stored, numbers: dict[int, _Number]) -> Iterator[Sequence[_Asked]]:
+    """For each possible split on levels, the splits on numbers that they are crossed with."""
     for one_hot in stored.tables("one_hots"):
-        yield from ([] for _ in one_hot.array("values", "<i4"))
+        yield from [()] * len(one_hot.array("values", "<i4"))
     for statistic in stored.tables("statistics"):
         crossing = statistic.table("counter").table("base").table("crossing")
         parts = crossing.array("number_splits", "<i4,<f4").tolist()
         asked = [(numbers[at].column, border, numbers[at].missing_above) for at, border in parts]
-        yield from (asked for _ in statistic.array("borders", "<f4"))
+        yield from [asked] * len(statistic.array("borders", "<f4"))
+
+
+def _borders(
+    depths: np.ndarray, splits: np.ndarray, stored: Stored, numbers: dict[int, _Number]
+) -> np.ndarray:
+    plain, crossed = _number_splits(numbers.values()), list(_crossed(stored, numbers))
+    trees, bits = np.nonzero(np.arange(depths.max()) < depths[:, None])
+    is_plain = splits < len(plain)
+    own = plain.take(splits[is_plain])
+    own["tree"], own["bit"] = trees[is_plain], bits[is_plain]
+    places = np.column_stack([trees, bits, splits - len(plain)])[~is_plain].tolist()
+    others = [(tree, bit, *each) for tree, bit, split in places for each in crossed[split]]
+    return np.concatenate([own, np.array(others, BORDER)])
 
 
 def _encode(categorical: list[int], X: Any) -> np.ndarray:
@@ -120,19 +140,15 @@ def _link(estimator: Any) -> links.Link:
     return links.exponential if is_regressor and loss in ("Poisson", "Tweedie") else links.identity
 
 
-def _trees(depths: np.ndarray, splits: np.ndarray, numbers: Sequence[_Number]) -> Trees:
+def _trees(depths: np.ndarray, splits: np.ndarray, possible: np.ndarray) -> Trees:
     """Full binary trees, with one split repeated across each level of a tree."""
-    columns, borders, missing_above = zip(*numbers, strict=True)
     is_reached = np.arange(depths.max() + 1)[:, None] <= depths
     level, tree = np.nonzero(is_reached)
     is_split, level_sizes = level < depths[tree], is_reached.sum(axis=1) << np.unique(level)
-    asked = splits[(np.cumsum(depths)[tree] - 1 - level)[is_split]]
-    number = np.repeat(np.arange(len(numbers)), list(map(len, borders)))[asked]
+    asked = possible.take(splits[(np.cumsum(depths)[tree] - 1 - level)[is_split]])
     widths = 2 ** level[is_split]
     return trees_of_splits(
         [0, *np.cumsum(level_sizes)],
         np.flatnonzero(is_split.repeat(2**level)),
-        np.array(columns)[number].repeat(widths),
-        np.concatenate(borders)[asked].repeat(widths),
-        np.array(missing_above)[number].repeat(widths),
+        *(asked[field].repeat(widths) for field in ("column", "value", "missing_above")),
     )
