@@ -68,6 +68,8 @@ def require_same_columns(model: Any, table: Table) -> None:
 
 def _require_same_names(expected: list[str], labels: tuple[Any, ...], *, by_name: bool) -> None:
     """A ColumnTransformer picks `by_name`: in any order, and it needs none that it drops."""
+    if tuple(expected) == labels:
+        return
     wanted, given = list(map(_spelling, expected)), list(map(_spelling, labels))
     if extra := _lacking(labels, set(wanted)):
         raise ValueError(

@@ -50,10 +50,12 @@ class Warp:
     def forward(self, values: Any) -> Floats:
         """Positions on the axis. A value that a log axis cannot hold lies at minus infinity."""
         values = np.asarray(values, dtype=np.float64)
+        if self.is_linear:
+            return values
         with np.errstate(divide="ignore", over="ignore"):
             if self.kind == "asinh":
                 return np.arcsinh((values - self.centre) / self.scale)
-            return values if self.is_linear else np.log(np.maximum(values, 0))
+            return np.log(np.maximum(values, 0))
 
     def inverse(self, x: Any) -> Floats:
         """The values at these positions."""

@@ -40,17 +40,17 @@ def right_bits(
     """
     bits = np.empty((len(splits) + 1, n_rows // WORD_BITS), dtype=np.uint64)
     bits[-1] = 0
+    by_split = whole_rows(bits)
     for column, members in _by_column(trees.column[splits]):
         values = values_of(column)
         has_nan = bool(np.isnan(values).any())
         if len(members) > 2 * n_rows and not has_nan and trees.categories is None:
             above = _above(values, trees.threshold.take(splits.take(members)))
-            whole_rows(bits)[members] = whole_rows(above)
+            by_split[members] = whole_rows(above)
             continue
         for chunk in chunks(len(members), _CHUNK_CELLS // n_rows):
             right = trees.goes_right(splits[members[chunk], None], values, has_nan=has_nan)
-            packed = np.packbits(right, bitorder="little")
-            bits[members[chunk]] = packed.view(np.uint64).reshape(len(right), -1)
+            by_split[members[chunk]] = np.packbits(right, bitorder="little").view(by_split.dtype)
     return bits
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
+from operator import or_
 
 import numpy as np
 
@@ -34,7 +36,7 @@ class Tests:
             key.append(trees.categories.set_of_node.take(splits))
         # In symmetric trees most splits repeat the one before, and need no sorting.
         is_new = np.ones(len(splits), dtype=bool)
-        is_new[1:] = np.any([part[1:] != part[:-1] for part in key], axis=0)
+        is_new[1:] = reduce(or_, (part[1:] != part[:-1] for part in key))
         new = np.flatnonzero(is_new)
         distinct, test = distinct_rows(np.column_stack([part[new] for part in key]).view(np.uint64))
         self._trees = trees
@@ -131,7 +133,7 @@ class LeafSum:
             left, right = masks[start:stop].reshape(2, len(level.slots), -1)
             masks[:start].take(level.slots, axis=0, out=left, mode="clip")
             answers.take(level.tests, axis=0, out=right, mode="clip")
-            both_ways = left[level.varied]
+            both_ways = left.take(level.varied, axis=0)
             right &= left
             left ^= right
             left[level.varied] = right[level.varied] = both_ways

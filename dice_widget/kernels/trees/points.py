@@ -276,7 +276,8 @@ def _line_steps(sets: np.ndarray) -> Steps:
     n_words, found = sets.shape[1], []
     for chunk in chunks(len(sets), _CHUNK_WORDS // n_words):
         words = sets[chunk].ravel()
-        edges = np.roll(words >> np.uint64(WORD_BITS - 1), 1)
+        edges = np.empty_like(words)
+        np.right_shift(words[:-1], np.uint64(WORD_BITS - 1), out=edges[1:])
         edges[::n_words] = 0
         edges |= words << np.uint64(1)
         edges ^= words

@@ -46,7 +46,7 @@ _ON_NUMBER, _ON_SET = 0, 1  # values of split_kind
 def read_forest(forest: Any) -> TreeReading:
     members = [member.tree_ for member in getattr(forest, "estimators_", [forest])]
     trees, origin = build_trees(tree_nodes(members))
-    values = np.concatenate([member.value for member in members])
+    values = _as_one([member.value for member in members])
     has_categories = getattr(forest, "is_categorical_", None) is not None
     return TreeReading(
         ensembles=[
@@ -100,11 +100,11 @@ def tree_nodes(members: Sequence[Any]) -> Nodes:
     return _with_sets(nodes, kinds, joined("left_cat_bitset")) if kinds.any() else nodes
 
 
-def _as_one(records: Sequence[Any]) -> np.ndarray:
-    """`np.concatenate` would compare the fields of every pair of them."""
-    if len(records) == 1:
-        return records[0]
-    return np.frombuffer(b"".join(records), records[0].dtype)
+def _as_one(parts: Sequence[Any]) -> np.ndarray:
+    """`np.concatenate` is slow to start on each array, above all on one with fields."""
+    if len(parts) == 1:
+        return parts[0]
+    return np.frombuffer(b"".join(parts), parts[0].dtype).reshape(-1, *parts[0].shape[1:])
 
 
 def _with_sets(nodes: Nodes, kinds: np.ndarray, bitsets: np.ndarray) -> Nodes:
