@@ -85,7 +85,8 @@ class Curves(Remembering):
 
     @cached_property
     def pdp(self) -> Floats:
-        return read_only((self.weights @ self.swept)[: len(self.grid)])
+        # `@` would wake BLAS's threads, whose spinning then stalls a booster's own for 100 ms.
+        return read_only(np.einsum("i,ij->j", self.weights, self.ice))
 
     @cached_property
     def density(self) -> Floats:
