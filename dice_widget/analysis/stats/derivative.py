@@ -92,7 +92,7 @@ def _change_std(curves: Curves, window: Window) -> Floats:
 
 def bracket(x: Floats, at: Floats) -> tuple[np.ndarray, Floats]:
     """The grid point left of each position, and how far it is from there to the next, 0 to 1."""
-    left = np.clip(np.searchsorted(x, at, side="right") - 1, 0, len(x) - 2)
+    left = x[1:-1].searchsorted(at, side="right")
     return left, np.clip((at - x[left]) / (x[left + 1] - x[left]), 0, 1)
 
 
