@@ -27,7 +27,7 @@ GRID = [*np.random.default_rng(0).normal(size=24), np.nan]
 def booster(kind="CatBoostRegressor", **options):
     quiet = {"verbose": 0, "allow_writing_files": False, "thread_count": 1}
     # With fewer than 200 trees, CatBoost does not cross its categories with numbers.
-    options |= {"depth": 3, "cat_features": ["wood", "side"]}
+    options = {"depth": 3, "cat_features": ["wood", "side"]} | options
     return getattr(catboost, kind)(200, **quiet, **options)
 
 
@@ -46,6 +46,16 @@ def test_numbers_beside_categories(kind, task, nan_mode):
     assert is_crossed or task == "multi-class"
     assert_matches_predict(model, X[:40], {0: GRID, 3: list(range(-5, 15))})
     assert_matches_predict(model, X[:40], {2: LEVELS * 2}, "predict")
+
+
+def test_trees_with_more_leaves_than_a_byte_can_number():
+    model = booster(depth=9, border_count=8).fit(X, y)
+    assert model.get_tree_leaf_counts().max() == 2**9
+    assert_matches_predict(model, X[:40], {0: GRID * 4})
+
+
+def test_a_number_that_no_split_asks_about():
+    assert_matches_predict(booster(ignored_features=[0]).fit(X, y), X[:40], {0: GRID})
 
 
 def test_a_pair_of_numbers_behind_a_step():

@@ -3,6 +3,7 @@ import pytest
 
 from dice_widget.data.tables.base import Sweep
 from dice_widget.data.tables.convert import copy_table
+from dice_widget.kernels.trees import symmetric
 from tests.kernels.oracle import (
     LEVELS,
     assert_matches_predict,
@@ -94,8 +95,9 @@ def test_ranker():
     assert_matches_predict(model, X, {0: near_thresholds(model, 0)})
 
 
-@pytest.mark.parametrize("depths", [(1, 3, 8), (2, 9)])
-def test_trees_of_several_depths_alone_and_for_a_pair(depths):
+@pytest.mark.parametrize("depths", [(1, 3, 8), (2, 9), (5, 2, 4)])
+def test_trees_of_several_depths_alone_and_for_a_pair(monkeypatch, depths):
+    monkeypatch.setattr(symmetric, "_CHUNK_CELLS", 50)
     X, y = numbers(0, missing=True)
     model = None
     for depth in depths:
