@@ -10,6 +10,7 @@ import pytest
 from scipy import sparse
 
 from dice_widget import DiceExplainer
+from dice_widget.analysis.evidence import observed
 from dice_widget.data import store
 from dice_widget.data.dataset import Dataset
 from dice_widget.data.tables.convert import copy_table, one_copy
@@ -41,10 +42,13 @@ def test_a_large_table_reads_like_a_small_one(name, monkeypatch):
 
 
 @pytest.mark.parametrize("container", [np.asarray, lambda X: pd.DataFrame(dict(enumerate(X.T)))])
-def test_a_summary_takes_little_more_than_one_copy(container, monkeypatch):
+@pytest.mark.parametrize("has_y", [False, True])
+def test_a_summary_takes_little_more_than_one_copy(container, has_y, monkeypatch):
+    monkeypatch.setattr(observed, "_BLOCK_BYTES", 1 << 20)
+    monkeypatch.setattr(observed, "_ROWS_PER_CURVE", 300)
     monkeypatch.setattr(store, "KEPT_BYTES", 1 << 20)
     cells = np.random.default_rng(0).random((200_000, 30))
-    X = container(cells)
+    X, y = container(cells), cells[:, 0] * cells[:, 1] if has_y else None
 
     def model(rows):
         return np.asarray(rows)[:, :2].prod(axis=1)
@@ -52,7 +56,7 @@ def test_a_summary_takes_little_more_than_one_copy(container, monkeypatch):
     DiceExplainer(model, X[:300]).effect(0).summary()  # imports what it needs
     tracemalloc.start()
     try:
-        DiceExplainer(model, X, max_rows=300).effect(0, grid_resolution=20).summary()
+        DiceExplainer(model, X, y=y, max_rows=300).effect(0, grid_resolution=20).summary()
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

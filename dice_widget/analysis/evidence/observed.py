@@ -12,6 +12,7 @@ from dice_widget.analysis.core.scales import LOG, LOGIT
 from dice_widget.analysis.core.subject import Subject
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats, Ints, read_only
+from dice_widget.kernels.progress import step
 from dice_widget.models.model import Scale
 
 #: The rows in a bin, counting weighted ones by their effective number.
@@ -19,6 +20,7 @@ LEAST_ROWS = 20
 _MOST_BINS = 20
 #: With so many predictions per explained row, this costs no more than one set of curves.
 _ROWS_PER_CURVE = 100
+_BLOCK_BYTES = 16 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +98,15 @@ def predicted_rows(subject: Subject, output: int) -> tuple[Ints, Floats]:
 
 
 def predict_rows(subject: Subject, rows: Ints, output: int) -> Floats:
-    full = subject.dataset.full
-    table = full if len(rows) == full.n_rows else full.take(rows)
-    return subject.predict(table, rows, output)
+    full, predictions = subject.dataset.full, []
+    n_blocks = (
+        1 if subject.model.needs_whole_table else 1 + len(rows) * full.bytes_per_row // _BLOCK_BYTES
+    )
+    for index, block in enumerate(np.array_split(rows, n_blocks)):
+        table = full if len(block) == full.n_rows else full.take(block)
+        with step(index, n_blocks):
+            predictions.append(subject.predict(table, block, output))
+    return np.concatenate(predictions)
 
 
 def _means(places: Ints, weights: Floats, values: Floats, size: int) -> Floats:
