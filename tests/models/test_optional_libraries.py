@@ -92,10 +92,11 @@ def test_lifelines_is_shown_a_wrapper_that_works(name, method):
     assert_matches_loop(effect, getattr(model, method), NUMBERS, "a")
 
 
-def test_mlflow_is_shown_a_wrapper_that_works(tmp_path, monkeypatch):
+@pytest.mark.parametrize("y", [pd.Series(GRADE), 10 * pd.factorize(pd.Series(GRADE), sort=True)[0]])
+def test_mlflow_is_shown_a_wrapper_that_works(tmp_path, monkeypatch, y):
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     mlflow = pytest.importorskip("mlflow")
-    fitted, path = LogisticRegression().fit(NUMBERS, pd.Series(GRADE)), str(tmp_path / "model")
+    fitted, path = LogisticRegression().fit(NUMBERS, y), str(tmp_path / "model")
     mlflow.sklearn.save_model(fitted, path, pip_requirements=[], serialization_format="cloudpickle")
     model = mlflow.pyfunc.load_model(path)
     with pytest.raises(ModelError, match="Pass this instead") as caught:
