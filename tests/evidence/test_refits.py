@@ -12,6 +12,7 @@ import pytest
 from joblib import parallel_config
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
 from sklearn.model_selection import GridSearchCV
@@ -314,3 +315,16 @@ class Stepped(LinearRegression):
 
 def test_a_parameter_named_steps_makes_no_pipeline():
     np.testing.assert_allclose(margin(Stepped().fit(X, y)), margin(LINE))
+
+
+def test_a_forest_is_refitted_to_a_float32_frame_with_blanks():
+    cells = np.random.default_rng(0).normal(size=(80, 3)).astype(np.float32)
+    y = cells[:, 0] * cells[:, 1]
+    cells[::10, 2] = np.nan
+    forest = RandomForestRegressor(2, random_state=0).fit(cells, y)
+    named = RandomForestRegressor(2, random_state=0).fit(pd.DataFrame(cells).astype(float), y)
+    of_array, of_frame = (
+        DiceExplainer(model, X, y=y).evidence(0, 4).to_frame().to_numpy()
+        for model, X in ((forest, cells), (named, pd.DataFrame(cells)))
+    )
+    np.testing.assert_allclose(of_frame, of_array)

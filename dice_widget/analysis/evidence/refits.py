@@ -23,6 +23,7 @@ from dice_widget.data.dataset import Dataset
 from dice_widget.data.labels import Lookup
 from dice_widget.data.memory import remembered
 from dice_widget.data.tables.base import Floats, Ints
+from dice_widget.data.tables.pandas import fittable
 from dice_widget.kernels.parallel import Map
 from dice_widget.kernels.progress import span, step
 from dice_widget.models.model import Model, Scale, error_text
@@ -192,7 +193,7 @@ class Refits:
             None if column is None else column[rows]
             for column in (subject.dataset.full_weights, subject.offset)
         )
-        X, y = subject.dataset.full.build(rows), self._outcome.native(values, rows)
+        X, y = fittable(subject.dataset.full.build(rows)), self._outcome.native(values, rows)
         return X, y, weights, offset, int(rng.integers(2**31))
 
     def _require_learning(self) -> None:

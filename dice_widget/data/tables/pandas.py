@@ -143,6 +143,17 @@ def renumbered(X: Any) -> Any:
     return X
 
 
+def fittable(X: Any) -> Any:
+    """A table from `Table.build` that scikit-learn's trees can be fitted to.
+
+    A float32 frame in one block reaches them as a read-only view, which they refuse if it has
+    blanks. In two blocks it is copied.
+    """
+    if isinstance(X, pd.DataFrame) and X.shape[1] > 1 and (X.dtypes == np.float32).all():
+        return pd.concat([X.iloc[:, :1], X.iloc[:, 1:]], axis=1)
+    return X
+
+
 def _replace(frame: pd.DataFrame, position: int, cells: Any, dtype: Any) -> None:
     # Given bare objects, pandas would guess a new dtype for them.
     frame.isetitem(position, pd.Series(cells, index=frame.index, dtype=dtype, copy=False))
