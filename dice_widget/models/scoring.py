@@ -51,6 +51,8 @@ class Scoring:
         Gives the model's own score before its link, which `raw_quantity` names.
     inverse_link : callable or None
         From raw scores to the response, element by element.
+    has_log_members : bool
+        Whether it combines models with a log link, and so has that link but no raw score.
     label : str
         Words for the response, where those of its kind would not be true.
     left_out : LeftOut or None
@@ -72,6 +74,7 @@ class Scoring:
     raw: Method | None = None
     raw_quantity: str = "log-odds"
     inverse_link: Method | None = None
+    has_log_members: bool = False
     label: str = ""
     left_out: LeftOut | None = None
     output_names: Mapping[Any, str] = field(default_factory=dict)

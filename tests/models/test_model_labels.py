@@ -8,9 +8,11 @@ from catboost import CatBoostRegressor
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import VotingRegressor
+from sklearn.ensemble import BaggingRegressor, StackingRegressor, VotingRegressor
+from sklearn.feature_selection import RFE
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge, SGDClassifier
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.multioutput import MultiOutputRegressor
 from sklearn.preprocessing import PowerTransformer
 
 from dice_widget import DiceExplainer
@@ -56,6 +58,44 @@ def test_lightgbms_rarer_links(options, quantity):
     assert_matches_loop(effect, lambda X: model.predict(X, raw_score=True), NUMBERS, "a")
     with_offset = DiceExplainer(model, NUMBERS, offset=0.0).effect("a", grid_resolution=3)
     assert_matches_loop(with_offset, model.predict, NUMBERS, "a")
+
+
+def poisson_booster():
+    return xgboost.XGBRegressor(n_estimators=3, objective="count:poisson", n_jobs=1)
+
+
+@pytest.mark.parametrize("size", [1, 0.01])  # small rates would pass for probabilities
+@pytest.mark.parametrize(
+    "model",
+    [
+        MultiOutputRegressor(poisson_booster()),
+        BaggingRegressor(PoissonRegressor(), 2, random_state=0),
+        VotingRegressor([("glm", PoissonRegressor()), ("trees", poisson_booster())]),
+        VotingRegressor([("bag", BaggingRegressor(PoissonRegressor(), 2, random_state=0))]),
+        StackingRegressor([("ridge", Ridge())], PoissonRegressor(), cv=2),
+        RFE(PoissonRegressor(), n_features_to_select=NUMBERS.shape[1]),
+    ],
+)
+def test_a_committee_has_the_log_link_of_its_members(model, size):
+    y = np.c_[AMOUNT, AMOUNT] if isinstance(model, MultiOutputRegressor) else AMOUNT
+    effect = effect_of(model.fit(NUMBERS, size * y), scale="link")
+    assert effect.quantity.startswith("log prediction")
+    assert_matches_loop(
+        effect, lambda X: np.log(model.predict(X)).reshape(len(X), -1)[:, 0], NUMBERS, "a"
+    )
+
+
+def test_members_with_other_links_leave_a_committee_without_one():
+    model = VotingRegressor([("glm", PoissonRegressor()), ("ridge", Ridge())]).fit(NUMBERS, AMOUNT)
+    assert effect_of(model, scale="link").quantity == "prediction"
+
+
+def test_each_of_several_outputs_keeps_its_link():
+    member = TransformedTargetRegressor(Ridge(), func=np.log1p, inverse_func=np.expm1)
+    model = MultiOutputRegressor(member).fit(NUMBERS, np.c_[AMOUNT, 3 * AMOUNT])
+    effect = effect_of(model, scale="link", target=1)
+    assert effect.quantity == "log(1 + prediction) of output 1"
+    assert_matches_loop(effect, model.estimators_[1].regressor_.predict, NUMBERS, "a")
 
 
 def resampled(booster):

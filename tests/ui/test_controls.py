@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import traitlets
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.ensemble import VotingRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
 
 from tests.ui.probes import button, control, criss_cross, descendants, problem, table, words
 
@@ -61,6 +62,12 @@ def test_a_positive_prediction_can_be_seen_on_a_log_scale(make):
     w = make(lambda X: np.exp(2 * X["x1"] + 2 * X["x2"]), X, feature="x1")
     control(w, "scale").index = 1
     assert (w.scale, w.effect.verdict) == ("log", "reliable")
+
+
+def test_the_control_shows_the_log_where_that_is_the_link_of_a_committee(make):
+    model = VotingRegressor([("glm", PoissonRegressor())]).fit(X, np.exp(X["x1"] + X["x2"]))
+    w = make(model, X, feature="x1", scale="link")
+    assert (control(w, "scale").label, w.effect.quantity) == ("log", "log prediction")
 
 
 def test_the_search_leaves_the_colour_list_whole(make):

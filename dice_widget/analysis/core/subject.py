@@ -73,10 +73,10 @@ class Subject(Remembering):
         return LOG.name if scale == "log" else self.scales(output)[scale]
 
     def checked_scale(self, output: int, scale: Any) -> Scale:
-        """ "link" is "response" for a model without a link."""
+        """ "link" is "response" for a model without a link, and "log" if its members have that."""
         if not isinstance(scale, str) or scale not in ("response", "link", "log"):
             raise ValueError(f'scale must be "response", "link" or "log", not {scale!r}.')
-        if scale == "log":
+        if scale == "log" or (scale == "link" and self.model.scoring.has_log_members):
             LOG(self._some_predictions(output))
             return "log"
         return "link" if scale == "link" and "link" in self.scales(output) else "response"
@@ -91,8 +91,8 @@ class Subject(Remembering):
         if model.has_link:
             return LOGIT
         some = self._some_predictions(output)
-        may_hide_logit = not model.has_known_link and LOGIT.fits(some) and (some % 1).any()
-        return LOGIT if may_hide_logit else None
+        is_unknown = not (model.has_known_link or model.scoring.has_log_members)
+        return LOGIT if is_unknown and LOGIT.fits(some) and (some % 1).any() else None
 
     def possible_links(self, output: int) -> dict[Scale, Transform | None]:
         """The scales on which the model may be a sum, each with its `transform`."""

@@ -103,9 +103,9 @@ def scales(controller: Controller) -> Options:
 
 
 def scale_in_use(controller: Controller, scale: str) -> str:
-    """Without a link, "link" is the response."""
-    is_used = any(each.request.scale == scale for each in controller.analyses.values())
-    return scale if is_used else "response"
+    """For some models "link" stands for another scale."""
+    used = [each.request.scale for each in controller.analyses.values()]
+    return scale if scale in used else next(iter(used), "response")
 
 
 def steps(current: float, *usual: float) -> Options:

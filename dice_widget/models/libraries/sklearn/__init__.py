@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from dice_widget.models.forms.reading import exact_type
 from dice_widget.models.libraries.sklearn.forests import FOREST_TYPES, TREE_TYPES
+from dice_widget.models.libraries.sklearn.inner_links import with_inner_link
 from dice_widget.models.libraries.sklearn.overhead import (
     MeanOfTrees,
     copied_forest,
@@ -33,12 +33,6 @@ _TREES = {("sklearn", name) for name in TREE_TYPES}
 _FORESTS = {("sklearn", name) for name in FOREST_TYPES}
 _ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder", "CategoricalNB")
 _THRESHOLD_WRAPPERS = ("FixedThresholdClassifier", "TunedThresholdClassifierCV")
-_TARGET_NAMES = (
-    (np.log, "log prediction"),
-    (np.log10, "log10 prediction"),
-    (np.log1p, "log(1 + prediction)"),
-    (np.sqrt, "square root of the prediction"),
-)
 
 
 class ScikitLearn(Library):
@@ -63,8 +57,8 @@ class ScikitLearn(Library):
 
     def scoring(self, estimator: Any) -> Scoring:
         scoring = method_scoring(estimator)
-        if self.knows(estimator) and hasattr(estimator, "regressor_"):
-            return _with_target_transform(estimator, scoring)
+        if self.knows(estimator) and scoring.kind is Kind.AMOUNT:
+            scoring = with_inner_link(estimator, scoring)
         loss = getattr(estimator, "_base_loss", None) or getattr(estimator, "_loss", None)
         is_log = type(getattr(loss, "link", None)).__name__ == "LogLink"
         if is_log or getattr(estimator, "out_activation_", "") == "exp":
@@ -146,21 +140,6 @@ def _is_plain_forest(estimator: Any) -> bool:
     """Fitted, and with no tree that the user has replaced by another kind."""
     members = getattr(estimator, "estimators_", []) if exact_type(estimator) in _FORESTS else []
     return len(set(map(type, members))) == 1 and _is_plain_tree(members[0])
-
-
-def _with_target_transform(regressor: Any, scoring: Scoring) -> Scoring:
-    """A TransformedTargetRegressor's link is its transformer."""
-    transformer = regressor.transformer_
-    function = getattr(transformer, "func", None)
-    name = next((words for known, words in _TARGET_NAMES if function is known), "raw score")
-    is_single = getattr(transformer, "n_features_in_", None) == 1
-    inverse = partial(_inverse_target, transformer) if is_single else None
-    raw = regressor.regressor_.predict
-    return replace(scoring, raw=raw, raw_quantity=name, inverse_link=inverse)
-
-
-def _inverse_target(transformer: Any, raw: np.ndarray) -> np.ndarray:
-    return np.asarray(transformer.inverse_transform(raw.reshape(-1, 1))).reshape(raw.shape)
 
 
 def _may_mix_rows(parameter: Any) -> bool:

@@ -31,7 +31,7 @@ def _is_tree(member: Any) -> bool:
 
 def _trees(committee: Any) -> list[Any]:
     if not all(map(_is_tree, committee.estimators_)):
-        raise Unreadable("members other than trees")
+        raise Unreadable("members other than plain trees on numbers")
     return [pipeline_steps(member)[0] for member in committee.estimators_]
 
 
