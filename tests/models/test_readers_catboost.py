@@ -95,7 +95,7 @@ def test_ranker():
     assert_matches_predict(model, X, {0: near_thresholds(model, 0)})
 
 
-@pytest.mark.parametrize("depths", [(1, 3, 8), (2, 9), (5, 2, 4)])
+@pytest.mark.parametrize("depths", [(1, 3, 8), (2, 9), (5, 2, 4), (12, 16)])
 def test_trees_of_several_depths_alone_and_for_a_pair(monkeypatch, depths):
     monkeypatch.setattr(symmetric, "_CHUNK_CELLS", 50)
     X, y = numbers(0, missing=True)

@@ -10,7 +10,6 @@ from dice_widget.kernels.trees.masks import LOOK_UP_NS, Tests, looked_up
 from dice_widget.kernels.trees.points import PointSets, Step
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 
-MAX_DEPTH = 10  # the tables of deeper trees would take longer than the rows
 _NO_SPLIT = -1  # the last of the answers, which no row gives
 _CHUNK_CELLS = 2**20
 
@@ -69,12 +68,12 @@ def _spines(trees: Trees) -> tuple[np.ndarray, np.ndarray]:
 
 def _numbers(splits: np.ndarray, is_varied: np.ndarray, points: PointSets) -> np.ndarray:
     """(trees, positions): the bits that the points give to the number of a leaf."""
-    numbers = np.zeros((len(splits), len(points.layout.order)), dtype=np.int16)
+    numbers = np.zeros((len(splits), len(points.layout.order)), dtype=np.int32)
     bits, owners = np.nonzero(is_varied.T)
     right = points.going_right(splits[owners, bits])
     for bit in set(bits.tolist()):
         is_own = bits == bit
-        numbers[owners[is_own]] += unpack(right[is_own], numbers.shape[1]) * np.int16(1 << bit)
+        numbers[owners[is_own]] += unpack(right[is_own], numbers.shape[1]) * np.int32(1 << bit)
     return numbers
 
 

@@ -15,7 +15,7 @@ from dice_widget.kernels.trees.frontier import Frontier
 from dice_widget.kernels.trees.masks import LeafSum, Tests
 from dice_widget.kernels.trees.points import Layout, PointSets
 from dice_widget.kernels.trees.scattered import LeafProduct
-from dice_widget.kernels.trees.symmetric import MAX_DEPTH, SymmetricSum
+from dice_widget.kernels.trees.symmetric import SymmetricSum
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 from dice_widget.models.forms.reading import TreeReading
 
@@ -48,7 +48,7 @@ class TreeKernel:
         self._tests = {
             trees: Tests(trees)
             for trees in self._forests
-            if self._is_symmetric(trees) or not trees.is_deep
+            if reading.is_symmetric or not trees.is_deep
         }
         self._masked = {
             ensemble: _Masked(ensemble, self._tests[ensemble.trees])
@@ -78,7 +78,7 @@ class TreeKernel:
         if sets.is_scattered:
             product = LeafProduct(ensemble, sets)
             return Plan(lambda rows: product.scores(rows.values[ensemble.trees]), product.row_ns)
-        if self._is_symmetric(ensemble.trees):
+        if self._reading.is_symmetric:
             return self._masked[ensemble].symmetric_plan(sets)
         return self._masked[ensemble].plan(sets, kept)
 
@@ -92,11 +92,8 @@ class TreeKernel:
         predicting = n_rows * steps * step_ns
         return planning + n_rows * row_ns < predicting + _UNNOTICED_NS
 
-    def _is_symmetric(self, trees: Trees) -> bool:
-        return self._reading.is_symmetric and len(trees.splits_by_level) <= MAX_DEPTH
-
     def _has_masks(self, trees: Trees) -> bool:
-        return not (trees.is_deep or self._is_symmetric(trees))
+        return not (trees.is_deep or self._reading.is_symmetric)
 
     def _most_rows(self, trees: Trees) -> int:
         mask_bytes = trees.n_nodes // 8 if self._has_masks(trees) else 0
