@@ -44,19 +44,23 @@ def table_and_model(n_rows: int, n_columns: int, is_frame: bool, seed: int) -> t
     return X, HistGradientBoostingRegressor(max_iter=30, random_state=seed).fit(X[:5000], y)
 
 
-def long_table(n_rows: int, n_columns: int, is_frame: bool, seed: int) -> list[Figure]:
+def long_table(
+    n_rows: int, n_columns: int, is_frame: bool, seed: int, has_y: bool = False
+) -> list[Figure]:
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
     X, model = table_and_model(n_rows, n_columns, is_frame, seed)
 
     def summarise(table: Any) -> str:
-        return DiceExplainer(model, table).effect(0).summary()
+        y = np.asarray(table)[:, 3] if has_y else None
+        return DiceExplainer(model, table, y=y).effect(0).summary()
 
     summarise(X[:500])
     before = peak_bytes()
     seconds = timed(summarise, X)[0]
     extra = (peak_bytes() - before) / (8 * n_rows * n_columns)
     what = f"summary(), {'frame' if is_frame else 'array'} of {n_rows:,} × {n_columns}"
+    what += ", with y" if has_y else ""
     # On a short table, the curves of the rows explained outweigh the table itself.
     limit = MOST_EXTRA if n_rows > 1_000_000 else None
     return [(f"{what} (s)", seconds, None), (f"{what}, extra memory (tables)", extra, limit)]
@@ -118,6 +122,7 @@ def main() -> int:
     figures = [
         *in_new_process(long_table, 300_000, 30, True, seed),
         *in_new_process(long_table, 3_000_000, 30, True, seed),
+        *in_new_process(long_table, 3_000_000, 30, True, seed, True),
         *in_new_process(long_table, 5_000_000, 50, False, seed),
         *in_new_process(compared_models, seed),
         *in_new_process(wide_tables, seed),
