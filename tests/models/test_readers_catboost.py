@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
 from dice_widget.data.tables.base import Sweep
 from dice_widget.data.tables.convert import copy_table
+from dice_widget.kernels import fast_path
 from dice_widget.kernels.trees import symmetric
+from dice_widget.models.libraries import read
 from tests.kernels.oracle import (
     LEVELS,
     assert_matches_predict,
@@ -59,6 +62,22 @@ def test_deep_trees_on_two_columns_with_a_grid_and_without(n_repeats):
     settings = [dict(enumerate(point)) for point in zip(first, second, strict=True)]
     assert kernel == "trees"
     np.testing.assert_allclose(ice, plain_loop(engine.model, X, settings)[..., 0])
+
+
+def test_every_tree_is_checked_before_the_trees_serve_for_pairs(monkeypatch):
+    X, y = numbers(0)
+    model = fitted("regression", {}, X, y)
+    assert engine_for(model, X).trees(0, "response")
+    wrong = read(model)
+    wrong.ensembles[0].trees.threshold[0] += 1
+    monkeypatch.setattr(fast_path, "read", lambda estimator: wrong)
+    assert engine_for(model, X).trees(0, "response") is None
+
+
+def test_a_sparse_table_is_summed_without_the_library():
+    X, y = numbers(0)
+    model = fitted("regression", {}, X, y)
+    assert_matches_predict(model, sparse.csr_matrix(X), {0: near_thresholds(model, 0)})
 
 
 def test_early_stopping_with_a_scale_and_a_bias():

@@ -34,12 +34,11 @@ def present_bits(count: int) -> np.ndarray:
 def right_bits(
     trees: Trees, splits: np.ndarray, values_of: Callable[[int], np.ndarray], n_rows: int
 ) -> np.ndarray:
-    """For each split, the rows that go right, and last a set of no rows: (splits + 1, words).
+    """For each split, the rows that go right: (splits, words).
 
     `values_of` gives one of `trees.columns` for `n_rows` rows, which fill whole words.
     """
-    bits = np.empty((len(splits) + 1, n_rows // WORD_BITS), dtype=np.uint64)
-    bits[-1] = 0
+    bits = np.empty((len(splits), n_rows // WORD_BITS), dtype=np.uint64)
     by_split = whole_rows(bits)
     for column, members in _by_column(trees.column[splits]):
         values = values_of(column)

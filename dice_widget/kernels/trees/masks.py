@@ -12,6 +12,7 @@ from dice_widget.data.tables.base import flags_at
 from dice_widget.kernels.trees.bits import (
     ALL_BITS,
     BITS_OF_BYTE,
+    WORD_BITS,
     chunks,
     distinct_rows,
     padded_positions,
@@ -39,16 +40,31 @@ class Tests:
         is_new[1:] = reduce(or_, (part[1:] != part[:-1] for part in key))
         new = np.flatnonzero(is_new)
         distinct, test = distinct_rows(np.column_stack([part[new] for part in key]).view(np.uint64))
-        self._trees = trees
+        self.trees = trees
         self.splits = splits[new[distinct]]
         self.of_node = np.zeros(trees.n_nodes, dtype=np.intp)
         self.of_node[splits] = test.repeat(np.diff(new, append=len(splits)))
 
-    def answers(self, values: np.ndarray) -> np.ndarray:
-        """For each test, the rows of the (columns, rows) values that go right, as bits."""
+
+class Answers:
+    """For each test, the rows of the (columns, rows) values that go right, as bits."""
+
+    def __init__(self, tests: Tests, values: np.ndarray) -> None:
+        self._tests, self._values = tests, values
+        self.n_rows = values.shape[1]
         # Transposing the bytes later deals the rows out eight ways; this order undoes that.
-        dealt = padded_positions(values.shape[1]).reshape(_GROUP, -1).T.ravel()
-        return right_bits(self._trees, self.splits, lambda at: values[at].take(dealt), len(dealt))
+        self._dealt = padded_positions(self.n_rows).reshape(_GROUP, -1).T.ravel()
+        self._bits = np.zeros((len(tests.splits) + 1, len(self._dealt) // WORD_BITS), np.uint64)
+        self._is_known = flags_at(-1, len(self._bits))  # the last, which no row gives
+
+    def covering(self, wanted: np.ndarray) -> np.ndarray:
+        """(tests + 1, words), of which at least the `wanted` tests are filled in."""
+        new = (flags_at(wanted, len(self._bits)) > self._is_known).nonzero()[0]
+        if len(new):
+            trees, splits, dealt = self._tests.trees, self._tests.splits[new], self._dealt
+            found = right_bits(trees, splits, lambda at: self._values[at].take(dealt), len(dealt))
+            self._bits[new], self._is_known[new] = found, True
+        return self._bits
 
 
 def looked_up(
@@ -56,7 +72,7 @@ def looked_up(
 ) -> Iterator[np.ndarray]:
     """For each group, every row's entry in its table. Each array is overwritten by the next.
 
-    Bit j of the entry's number is from `bits[groups[:, j]]`, in the order of `Tests.answers`.
+    Bit j of the entry's number is from `bits[groups[:, j]]`, in the order of `Answers`.
     A group has 8 bits or 16.
     """
     entries = np.empty(n_rows)
@@ -100,7 +116,7 @@ class LeafSum:
         positions: np.ndarray,
         is_varied: np.ndarray,
     ) -> None:
-        self._levels, slot_of_node = _route(trees, tests, leaves, is_varied)
+        self._levels, self._tests, slot_of_node = _route(trees, tests, leaves, is_varied)
         self._positions, places = _groups(positions)
         slots = np.zeros(_GROUP * len(self._positions), dtype=np.intp)
         padded_weights = np.zeros(len(slots))
@@ -114,9 +130,10 @@ class LeafSum:
         n_masks = sum(len(level.slots) for level in self._levels)
         return LOOK_UP_NS * len(self._slots) + 0.07 * n_masks
 
-    def steps(self, answers: np.ndarray, n_rows: int) -> Iterator[Step]:
-        """By ascending position, given the tests' answers for the rows."""
-        entries = looked_up(self._masks(answers), self._slots, self._tables, n_rows)
+    def steps(self, answers: Answers) -> Iterator[Step]:
+        """By ascending position."""
+        masks = self._masks(answers.covering(self._tests))
+        entries = looked_up(masks, self._slots, self._tables, answers.n_rows)
         return zip(self._positions, entries, strict=True)
 
     def _tables(self, groups: slice) -> np.ndarray:
@@ -143,8 +160,8 @@ class LeafSum:
 
 def _route(
     trees: Trees, tests: Tests, leaves: np.ndarray, is_varied: np.ndarray
-) -> tuple[list[_Level], np.ndarray]:
-    """The splits above `leaves`, level by level, and the slot that each node's mask gets.
+) -> tuple[list[_Level], np.ndarray, np.ndarray]:
+    """The splits above `leaves` by level, their tests, and the slot that each node's mask gets.
 
     A level's left children get a run of slots, and its right children the next.
     """
@@ -167,7 +184,8 @@ def _route(
 
     slots, asked, varied = (each.take(wanted) for each in (slot_of_node, tests.of_node, is_varied))
     runs = (slice(start, stop) for start, stop in pairwise(bounds.tolist()) if start < stop)
-    return [_Level(slots[run], asked[run], varied[run].nonzero()[0]) for run in runs], slot_of_node
+    levels = [_Level(slots[run], asked[run], varied[run].nonzero()[0]) for run in runs]
+    return levels, asked[~varied], slot_of_node
 
 
 def _groups(positions: np.ndarray) -> tuple[list[int], np.ndarray]:

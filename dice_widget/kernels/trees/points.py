@@ -208,7 +208,7 @@ def _going_right(
     trees: Trees, splits: np.ndarray, varied: np.ndarray, points: np.ndarray
 ) -> np.ndarray:
     by_column = dict(zip(varied.tolist(), points, strict=True))
-    return right_bits(trees, splits, by_column.__getitem__, points.shape[1])[:-1]
+    return right_bits(trees, splits, by_column.__getitem__, points.shape[1])
 
 
 def descend(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from dice_widget.kernels.trees.bits import chunks, unpack
-from dice_widget.kernels.trees.masks import LOOK_UP_NS, Tests, looked_up
+from dice_widget.kernels.trees.masks import LOOK_UP_NS, Answers, Tests, looked_up
 from dice_widget.kernels.trees.points import PointSets, Step
 from dice_widget.models.forms.ensemble import Ensemble, Trees
 
@@ -21,17 +21,18 @@ class SymmetricSum:
     table is a difference of runs of the leaves' values.
     """
 
-    def __init__(self, ensemble: Ensemble, tests: Tests, points: PointSets) -> None:
+    def __init__(self, ensemble: Ensemble, tests: Tests, points: PointSets, start: int) -> None:
+        """Steps before the position `start` are left out."""
         trees, layout = ensemble.trees, points.layout
         splits, first_leaves = _spines(trees)
         is_split = splits != _NO_SPLIT
         is_varied = is_split & np.isin(trees.column[splits], points.varied)
 
-        width, start = 2 ** len(trees.splits_by_level), first_leaves.min()
+        width, first = 2 ** len(trees.splits_by_level), first_leaves.min()
         # Run 0 holds zeros, for what lies before the first point.
-        values = np.concatenate([np.zeros(width), ensemble.values[start:], np.zeros(width)])
+        values = np.concatenate([np.zeros(width), ensemble.values[first:], np.zeros(width)])
         self._runs = sliding_window_view(values, width)
-        first_runs = (first_leaves - start + width).astype(np.int32)
+        first_runs = (first_leaves - first + width).astype(np.int32)
 
         found = []
         for chunk in chunks(trees.n_trees, _CHUNK_CELLS // len(layout.order)):
@@ -39,15 +40,17 @@ class SymmetricSum:
             position, tree, corners = _changes(numbers + first_runs[chunk, None], layout.shape)
             found.append((position, tree + chunk.start, corners))
         position, tree, corners = map(np.concatenate, zip(*found, strict=True))
-        order = np.argsort(position, kind="stable")
+        order = np.argsort(position, kind="stable")[np.count_nonzero(position < start) :]
         self._positions, self._corners = position[order].tolist(), corners[order]
         self._tests = np.where(is_split > is_varied, tests.of_node[splits], _NO_SPLIT)[tree[order]]
         #: About how long `steps` takes per row.
         self.row_ns = LOOK_UP_NS * len(order)
 
-    def steps(self, answers: np.ndarray, n_rows: int) -> Iterator[Step]:
-        """By ascending position, given the tests' answers for the rows."""
-        entries = looked_up(answers, self._tests, self._tables, n_rows)
+    def steps(self, answers: Answers) -> Iterator[Step]:
+        """By ascending position."""
+        entries = looked_up(
+            answers.covering(self._tests), self._tests, self._tables, answers.n_rows
+        )
         return zip(self._positions, entries, strict=True)
 
     def _tables(self, steps: slice) -> np.ndarray:

@@ -1,10 +1,10 @@
 """Join the grid's side and the rows' side of the tree kernel, in the form that suits the trees."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from dice_widget.data.tables.base import flags_at
 from dice_widget.kernels.protocol import Plan
 from dice_widget.kernels.trees.bits import WORD_BITS
 from dice_widget.kernels.trees.frontier import Frontier
-from dice_widget.kernels.trees.masks import LeafSum, Tests
+from dice_widget.kernels.trees.masks import Answers, LeafSum, Tests
 from dice_widget.kernels.trees.points import Layout, PointSets
 from dice_widget.kernels.trees.scattered import LeafProduct
 from dice_widget.kernels.trees.symmetric import SymmetricSum
@@ -32,10 +32,15 @@ _UNNOTICED_NS = 1e7
 class Rows:
     """A block of rows, and what has been worked out for it that no sweep changes."""
 
+    matrix: Any  # encoded, if the library is to score it
     n_rows: int
     values: dict[Trees, np.ndarray]  # (the trees' columns, rows)
-    answers: dict[Tests, np.ndarray] = field(default_factory=dict)
+    answers: dict[Tests, Answers] = field(default_factory=dict)
     totals: dict[Ensemble, np.ndarray] = field(default_factory=dict)
+
+
+#: Gives what each row's steps start from.
+_Start: TypeAlias = Callable[[Rows], np.ndarray]
 
 
 class TreeKernel:
@@ -60,12 +65,13 @@ class TreeKernel:
 
     def prepare(self, matrix: Any) -> Rows:
         split_values = partial(self._reading.split_values, matrix)
-        return Rows(
-            matrix.shape[0], {trees: split_values(trees.columns) for trees in self._forests}
-        )
+        values = {trees: split_values(trees.columns) for trees in self._forests}
+        return Rows(matrix if self._asks_library(matrix) else None, matrix.shape[0], values)
 
     def kept_bytes(self, matrix: Any) -> int:
-        return matrix.shape[0] * self._row_bytes
+        return matrix.shape[0] * self._row_bytes + (
+            matrix.nbytes if self._asks_library(matrix) else 0
+        )
 
     def plan(self, score: int, points: Any, varied: np.ndarray, *, kept: bool) -> Plan:
         ensemble = self._reading.ensembles[score]
@@ -79,7 +85,12 @@ class TreeKernel:
             product = LeafProduct(ensemble, sets)
             return Plan(lambda rows: product.scores(rows.values[ensemble.trees]), product.row_ns)
         if self._reading.is_symmetric:
-            return self._masked[ensemble].symmetric_plan(sets)
+            # Rows as they are go through every tree, as they serve to check how those were read.
+            is_anchored = len(varied) > 0 and self._asks_library(points)
+            first = (
+                partial(self._scores_at, varied, points[layout.order[0]]) if is_anchored else None
+            )
+            return self._masked[ensemble].symmetric_plan(sets, first)
         return self._masked[ensemble].plan(sets, kept)
 
     def is_worthwhile(self, n_rows: int, n_points: int, row_ns: float) -> bool:
@@ -91,6 +102,15 @@ class TreeKernel:
         )
         predicting = n_rows * steps * step_ns
         return planning + n_rows * row_ns < predicting + _UNNOTICED_NS
+
+    def _asks_library(self, matrix: Any) -> bool:
+        return self._reading.own_score is not None and isinstance(matrix, np.ndarray)
+
+    def _scores_at(self, varied: np.ndarray, point: np.ndarray, rows: Rows) -> np.ndarray:
+        assert self._reading.own_score is not None
+        matrix = np.array(rows.matrix, order="F")
+        matrix[:, varied] = point[varied]
+        return self._reading.own_score(matrix)
 
     def _has_masks(self, trees: Trees) -> bool:
         return not (trees.is_deep or self._reading.is_symmetric)
@@ -132,20 +152,24 @@ class _Masked:
         sums = [self._swept(affected if from_total else self._leaves, sets)]
         if from_total:
             sums.insert(0, self._unswept(affected, sign=-1))
-        return self._adding(sums, sets, from_total=from_total)
+        return self._adding(sums, sets, self._total if from_total else self._offset)
 
-    def symmetric_plan(self, sets: PointSets) -> Plan:
-        return self._adding([SymmetricSum(self._ensemble, self._tests, sets)], sets)
+    def symmetric_plan(self, sets: PointSets, first_scores: _Start | None) -> Plan:
+        """With the scores at the first point given, only the trees that step later are read."""
+        steps = SymmetricSum(self._ensemble, self._tests, sets, start=int(bool(first_scores)))
+        return self._adding([steps], sets, first_scores or self._offset)
 
     def _adding(
-        self, sums: Sequence[LeafSum | SymmetricSum], sets: PointSets, *, from_total: bool = False
+        self, sums: Sequence[LeafSum | SymmetricSum], sets: PointSets, start: _Start
     ) -> Plan:
         def run(rows: Rows) -> np.ndarray:
-            start = self._total(rows) if from_total else np.full(rows.n_rows, self._ensemble.offset)
-            steps = (each.steps(self._answers(rows), rows.n_rows) for each in sums)
-            return sets.layout.integrate(start, chain.from_iterable(steps))
+            steps = (each.steps(self._answers(rows)) for each in sums)
+            return sets.layout.integrate(start(rows), chain.from_iterable(steps))
 
         return Plan(run, sum(leaf_sum.row_ns for leaf_sum in sums))
+
+    def _offset(self, rows: Rows) -> np.ndarray:
+        return np.full(rows.n_rows, self._ensemble.offset)
 
     @cached_property
     def _leaves(self) -> np.ndarray:
@@ -167,13 +191,13 @@ class _Masked:
 
     def _total(self, rows: Rows) -> np.ndarray:
         if self._ensemble not in rows.totals:
-            total = np.full(rows.n_rows, self._ensemble.offset)
-            for _, step in self._unswept(self._leaves, 1).steps(self._answers(rows), rows.n_rows):
+            total = self._offset(rows)
+            for _, step in self._unswept(self._leaves, 1).steps(self._answers(rows)):
                 total += step
             rows.totals[self._ensemble] = total
         return rows.totals[self._ensemble]
 
-    def _answers(self, rows: Rows) -> np.ndarray:
+    def _answers(self, rows: Rows) -> Answers:
         if self._tests not in rows.answers:
-            rows.answers[self._tests] = self._tests.answers(rows.values[self._ensemble.trees])
+            rows.answers[self._tests] = Answers(self._tests, rows.values[self._ensemble.trees])
         return rows.answers[self._tests]

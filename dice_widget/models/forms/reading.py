@@ -104,11 +104,15 @@ class TreeReading(Reading):
         About how long the library's own predict takes to pass one split, in nanoseconds.
     is_symmetric : bool
         Whether every tree is full, and has one and the same split across each level.
+    own_score : callable or None
+        From a dense encoded matrix to the only score, where the library sums all its trees
+        sooner than the kernel does.
     """
 
     ensembles: Sequence[Ensemble]
     step_ns: float
     is_symmetric: bool = False
+    own_score: Callable[[np.ndarray], np.ndarray] | None = None
     absent: float = 0.0
     recode: Callable[[np.ndarray, np.ndarray], None] | None = None
 

@@ -73,6 +73,7 @@ def read(estimator: Any) -> TreeReading | LeafReading:
         encode=as_float32,
         step_ns=0.1,
         is_symmetric=True,
+        own_score=partial(_raw_score, estimator) if len(offsets) == 1 else None,
     )
 
 
@@ -81,6 +82,13 @@ def loss_of(estimator: Any) -> tuple[str, str]:
     params = estimator.get_all_params() if "params" in estimator.get_metadata() else {}
     name, _, options = str(params.get("loss_function", "")).partition(":")
     return name, options
+
+
+def _raw_score(estimator: Any, matrix: np.ndarray) -> np.ndarray:
+    """A ranker's `predict` takes no type."""
+    from catboost import CatBoost
+
+    return CatBoost.predict(estimator, matrix, prediction_type="RawFormulaVal")
 
 
 def _number(stored: Stored) -> _Number:
