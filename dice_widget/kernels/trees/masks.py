@@ -20,6 +20,7 @@ from dice_widget.kernels.trees.bits import (
     transpose_bytes,
 )
 from dice_widget.kernels.trees.points import Step
+from dice_widget.kernels.trees.votes import Votes
 from dice_widget.models.forms.ensemble import Trees
 
 _GROUP = 8  # leaves whose bits for one row make a byte
@@ -100,12 +101,27 @@ class _Level:
     varied: np.ndarray  # those among them that send every row both ways
 
 
-class LeafSum:
-    """Adds weights to given positions, for the rows that reach given leaves.
+class _Tables:
+    """Adds weights at given positions, for the rows in given masks.
 
-    Eight leaves that add to one position make a byte for each row, which looks up the sum of
+    Eight masks that add to one position make a byte for each row, which looks up the sum of
     their weights in a table of 256. That is several times quicker than a matrix product.
     """
+
+    def __init__(self, slots: np.ndarray, weights: np.ndarray, positions: np.ndarray) -> None:
+        self._positions, places = _groups(positions)
+        self._slots = np.zeros((len(self._positions), _GROUP), dtype=np.intp)
+        self._weights = np.zeros(self._slots.shape)
+        self._slots.ravel()[places], self._weights.ravel()[places] = slots, weights
+        self.row_ns = LOOK_UP_NS * len(self._slots)
+
+    def steps(self, masks: np.ndarray, n_rows: int) -> Iterator[Step]:
+        entries = looked_up(masks, self._slots, lambda at: self._weights[at] @ BITS_OF_BYTE, n_rows)
+        return zip(self._positions, entries, strict=True)
+
+
+class LeafSum:
+    """Adds weights to given positions, for the rows that reach given leaves."""
 
     def __init__(
         self,
@@ -117,27 +133,17 @@ class LeafSum:
         is_varied: np.ndarray,
     ) -> None:
         self._levels, self._tests, slot_of_node = _route(trees, tests, leaves, is_varied)
-        self._positions, places = _groups(positions)
-        slots = np.zeros(_GROUP * len(self._positions), dtype=np.intp)
-        padded_weights = np.zeros(len(slots))
-        slots[places], padded_weights[places] = slot_of_node[leaves], weights
-        self._slots = slots.reshape(-1, _GROUP)
-        self._weights = padded_weights.reshape(-1, _GROUP)
+        are_votes = len(weights) and (abs(weights) == abs(weights[0])).all()
+        self._sum = (Votes if are_votes else _Tables)(slot_of_node[leaves], weights, positions)
 
     @property
     def row_ns(self) -> float:
         """About how long `steps` takes per row."""
-        n_masks = sum(len(level.slots) for level in self._levels)
-        return LOOK_UP_NS * len(self._slots) + 0.07 * n_masks
+        return self._sum.row_ns + 0.07 * sum(len(level.slots) for level in self._levels)
 
     def steps(self, answers: Answers) -> Iterator[Step]:
         """By ascending position."""
-        masks = self._masks(answers.covering(self._tests))
-        entries = looked_up(masks, self._slots, self._tables, answers.n_rows)
-        return zip(self._positions, entries, strict=True)
-
-    def _tables(self, groups: slice) -> np.ndarray:
-        return self._weights[groups] @ BITS_OF_BYTE
+        return self._sum.steps(self._masks(answers.covering(self._tests)), answers.n_rows)
 
     def _masks(self, answers: np.ndarray) -> np.ndarray:
         """The rows that reach each slot. Slot 0 is for the roots."""
