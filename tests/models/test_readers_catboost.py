@@ -5,7 +5,7 @@ from scipy import sparse
 from dice_widget.data.tables.base import Sweep
 from dice_widget.data.tables.convert import copy_table
 from dice_widget.kernels import fast_path
-from dice_widget.kernels.trees import symmetric
+from dice_widget.kernels.trees import symmetric, tree_kernel
 from dice_widget.models.libraries import read
 from tests.kernels.oracle import (
     LEVELS,
@@ -36,6 +36,11 @@ OPTIONS = [
     ("multi-class", {"loss_function": "MultiClassOneVsAll"}),
     ("multi-label", {"loss_function": "MultiLogloss"}),
 ]
+
+
+@pytest.fixture(autouse=True, params=[0, np.inf], ids=["asked", "summed"])
+def either_first_point(request, monkeypatch):
+    monkeypatch.setattr(tree_kernel, "_TREES_PER_COLUMN", request.param)
 
 
 def fitted(task, options, X, y, **fit_options):

@@ -26,15 +26,16 @@ _FRONTIER_STEP_NS, _FRONTIER_FORK_NS = 6.0, 130.0
 _NODE_NS, _MASK_NODE_NS = 12.0, 300.0  # to plan a sweep
 _UNCACHED_STEP_NS = 25.0  # for predict, the first time that a row goes down a deep tree
 _UNNOTICED_NS = 1e7
+_TREES_PER_COLUMN = 5
 
 
 @dataclass(eq=False)
 class Rows:
     """A block of rows, and what has been worked out for it that no sweep changes."""
 
-    matrix: Any  # encoded, if the library is to score it
     n_rows: int
     values: dict[Trees, np.ndarray]  # (the trees' columns, rows)
+    matrix: Any  # all the encoded columns, if the library is to score them
     answers: dict[Tests, Answers] = field(default_factory=dict)
     totals: dict[Ensemble, np.ndarray] = field(default_factory=dict)
 
@@ -66,12 +67,12 @@ class TreeKernel:
     def prepare(self, matrix: Any) -> Rows:
         split_values = partial(self._reading.split_values, matrix)
         values = {trees: split_values(trees.columns) for trees in self._forests}
-        return Rows(matrix if self._asks_library(matrix) else None, matrix.shape[0], values)
+        by_column = np.asfortranarray(matrix) if self._asks_library(matrix) else None
+        return Rows(matrix.shape[0], values, by_column)
 
     def kept_bytes(self, matrix: Any) -> int:
-        return matrix.shape[0] * self._row_bytes + (
-            matrix.nbytes if self._asks_library(matrix) else 0
-        )
+        for_library = matrix.nbytes if self._asks_library(matrix) else 0
+        return matrix.shape[0] * self._row_bytes + for_library
 
     def plan(self, score: int, points: Any, varied: np.ndarray, *, kept: bool) -> Plan:
         ensemble = self._reading.ensembles[score]
@@ -84,14 +85,13 @@ class TreeKernel:
         if sets.is_scattered:
             product = LeafProduct(ensemble, sets)
             return Plan(lambda rows: product.scores(rows.values[ensemble.trees]), product.row_ns)
-        if self._reading.is_symmetric:
-            # Rows as they are go through every tree, as they serve to check how those were read.
-            is_anchored = len(varied) > 0 and self._asks_library(points)
-            first = (
-                partial(self._scores_at, varied, points[layout.order[0]]) if is_anchored else None
-            )
-            return self._masked[ensemble].symmetric_plan(sets, first)
-        return self._masked[ensemble].plan(sets, kept)
+        if not self._reading.is_symmetric:
+            return self._masked[ensemble].plan(sets, kept)
+        # Rows as they are go through every tree, as they serve to check how those were read.
+        if not (len(varied) and self._asks_library(points)):
+            return self._masked[ensemble].symmetric_plan(sets, None)
+        first_scores = partial(self._scores_at, varied, points[layout.order[0]])
+        return self._masked[ensemble].symmetric_plan(sets, first_scores)
 
     def is_worthwhile(self, n_rows: int, n_points: int, row_ns: float) -> bool:
         trees = self._forests[0]
@@ -104,11 +104,13 @@ class TreeKernel:
         return planning + n_rows * row_ns < predicting + _UNNOTICED_NS
 
     def _asks_library(self, matrix: Any) -> bool:
-        return self._reading.own_score is not None and isinstance(matrix, np.ndarray)
+        """It takes every column, used or not, which on a wide table costs more than the trees."""
+        is_narrow = _TREES_PER_COLUMN * matrix.shape[1] <= self._forests[0].n_trees
+        return self._reading.own_score is not None and is_narrow and isinstance(matrix, np.ndarray)
 
     def _scores_at(self, varied: np.ndarray, point: np.ndarray, rows: Rows) -> np.ndarray:
         assert self._reading.own_score is not None
-        matrix = np.array(rows.matrix, order="F")
+        matrix = rows.matrix.copy(order="F")
         matrix[:, varied] = point[varied]
         return self._reading.own_score(matrix)
 
