@@ -106,8 +106,7 @@ def _spread(
     ends = warp.forward(distinct[[0, -1]])
     wanted = warp.inverse(np.linspace(ends[0], ends[1], resolution))
     # Tight clusters far apart, which no readable axis spreads out.
-    edges = np.linspace(ends[0], ends[1], 101)
-    fullest = np.bincount(edges[1:-1].searchsorted(warp.forward(quantiles), "right")).max()
+    fullest = np.histogram(warp.forward(quantiles), np.linspace(ends[0], ends[1], 101))[0].max()
     if fullest > _OVERFULL * _QUANTILES / 100 and resolution > 3:
         even = warp.inverse(np.linspace(ends[0], ends[1], resolution - resolution // 2))
         by_rank = _quantiles(distinct, counts, resolution // 2 + 2)[1:-1]

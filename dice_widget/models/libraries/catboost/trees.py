@@ -150,9 +150,10 @@ def _link(estimator: Any) -> links.Link:
 
 def _trees(depths: np.ndarray, splits: np.ndarray, possible: np.ndarray) -> Trees:
     """Full binary trees, with one split repeated across each level of a tree."""
-    is_reached = np.arange(depths.max() + 1)[:, None] <= depths
+    levels = np.arange(depths.max() + 1)
+    is_reached = levels[:, None] <= depths
     level, tree = np.nonzero(is_reached)
-    is_split, level_sizes = level < depths[tree], is_reached.sum(axis=1) << np.unique(level)
+    is_split, level_sizes = level < depths[tree], is_reached.sum(axis=1) * 2**levels
     asked = possible.take(splits[(np.cumsum(depths)[tree] - 1 - level)[is_split]])
     widths = 2 ** level[is_split]
     return trees_of_splits(
